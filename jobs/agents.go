@@ -58,10 +58,11 @@ var Agents = &Job{
 	Name:       "agents",
 	Aggregates: []mapreduce.AnyAggregate{byCrawlerAndClient, byAgent},
 	Tables:     []AnyTable{CrawlerClients, AgentsTable},
-	Map: func(r *Request, out *mapreduce.Emitter) {
-		holdTotals(&r.held.agents, byAgent, out, r, r.Agent, r.AgentID, 0)
-		if r.Crawler != nil {
-			byCrawlerAndClient.Emit(out, r.Week.Group(), r.crawlerKey(out).Text(r.Client), clientUse{r.seen(), r.Bytes})
+	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
+		key := b.crawlerKey(out)
+		byAgent.Emit(out, b.Week.Group(), key.Text(b.Agent), b.Totals())
+		if b.Crawler != nil {
+			byCrawlerAndClient.Emit(out, b.Week.Group(), key.Text(b.Client), clientUse{b.Seen, b.Bytes})
 		}
 	},
 	Finish: func(w *Week) {

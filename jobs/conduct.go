@@ -3,6 +3,7 @@ package jobs
 import (
 	"slices"
 
+	"logmill/internal/crawler"
 	"logmill/mapreduce"
 )
 
@@ -85,35 +86,34 @@ var Conduct = &Job{
 			mapConduct(r, out)
 		}
 	},
+	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
+		if b.Crawler == nil {
+			return
+		}
+		key := b.crawlerKey(out)
+		emitPace(b, out, key)
+		if !crawler.HasContact(b.Agent) {
+			conductOddities.Emit(out, b.Week.Group(), key, oddities{NoContact: b.Requests})
+		}
+		if b.Pages.Requests > 0 {
+			emitSlot(conductSlots, out, &b.Week, key.Text(b.Client), b.Pages, b.Settings.VisitGap, pagesLane)
+		}
+	},
 	Finish: finishConduct,
 }
 
+// mapConduct emits what depends on the URL.
 func mapConduct(r *Request, out *mapreduce.Emitter) {
-	week, key, judge := r.Week.Group(), r.crawlerKey(out), r.judge()
-	emitPace(r, out, key, judge)
-	if judge != nil && len(r.URL) > 0 { // what was not HTTP asked for nothing
-		if rule, violated := judge.Violation(r.URL, r.Time); violated {
-			violations.Emit(out, week, key.Text(r.URL).String(rule), r.seen())
+	if r.judge != nil && len(r.URL) > 0 { // what was not HTTP asked for nothing
+		if rule, violated := r.judge.Violation(r.URL, r.Time); violated {
+			violations.Emit(out, r.Week.Group(), r.crawlerKey(out).Text(r.URL).String(rule), r.seen())
 		}
 	}
-	odd := oddities{}
-	if !r.contacts.has(r.Agent) {
-		odd.NoContact = 1
-	}
-	robotsFile := isRobotsFile(r.URL)
-	if robotsFile {
-		odd.RobotsFetches = 1
-		emitSlot(robotsDays, out, r, key, secondsPerDay)
-	}
-	if odd != (oddities{}) {
-		conductOddities.Emit(out, week, key, odd)
-	}
-	// These come last, as they overwrite key.
-	if robotsFile {
-		holdSlot(&r.held.conductSlots, conductSlots, out, r, robotsLane)
-	}
-	if r.IsPage() {
-		holdSlot(&r.held.conductSlots, conductSlots, out, r, pagesLane)
+	if isRobotsFile(r.URL) {
+		key := r.crawlerKey(out)
+		conductOddities.Emit(out, r.Week.Group(), key, oddities{RobotsFetches: 1})
+		emitSlot(robotsDays, out, &r.Week, key, r.seen(), secondsPerDay, robotsLane)
+		emitSlot(conductSlots, out, &r.Week, key.Text(r.Client), r.seen(), r.Settings.VisitGap, robotsLane)
 	}
 }
 

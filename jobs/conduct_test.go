@@ -115,12 +115,12 @@ func TestEachSiteHasItsOwnRobotsFile(t *testing.T) {
 	wantColumns(t, run(t, Conduct, settings, hits...), RobotsViolations, func(r RobotsViolationsRow) string { return r.Site + r.URL }, "x/a", "y/b")
 }
 
-func TestJudgeCacheIsBounded(t *testing.T) {
-	r := &Request{Settings: completed(t, withRobots("User-agent: odd\nDisallow: /"))}
+func TestJudgesAreBounded(t *testing.T) {
+	origin, known := &Origin{Settings: completed(t, withRobots("User-agent: odd\nDisallow: /"))}, judges{}
 	for i := range 2*maxJudges + 1 {
-		hit{crawler: []string{"even", "odd"}[i%2]}.fill(r)
-		if _, violated := r.judge().Violation(r.URL, r.Time); violated != (i%2 == 1) || len(r.judges) > maxJudges {
-			t.Fatalf("crawler %d: violated is %v, with %d judges", i, violated, len(r.judges))
+		origin.Crawler = origin.Settings.Catalogue.Lookup([]string{"even", "odd"}[i%2])
+		if _, violated := known.of(origin).Violation([]byte("/"), start); violated != (i%2 == 1) || len(known) > maxJudges {
+			t.Fatalf("crawler %d: violated is %v, with %d judges", i, violated, len(known))
 		}
 	}
 }

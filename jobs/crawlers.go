@@ -46,14 +46,20 @@ var Crawlers = &Job{
 	Aggregates: []mapreduce.AnyAggregate{byCrawlerAndStatus, crawlerPages, crawlerSlots},
 	Tables:     []AnyTable{CrawlerStatus, CrawlerWeekly},
 	Map: func(r *Request, out *mapreduce.Emitter) {
-		if r.Crawler == nil {
+		if r.IsPage() {
+			crawlerPages.Emit(out, r.Week.Group(), r.crawlerKey(out).Text(r.URL), 1)
+		}
+	},
+	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
+		if b.Crawler == nil {
 			return
 		}
-		key := r.crawlerKey(out)
-		byCrawlerAndStatus.Emit(out, r.Week.Group(), key.Int(int64(r.Status)), r.Totals())
-		if r.IsPage() {
-			crawlerPages.Emit(out, r.Week.Group(), key.Text(r.URL), 1)
-			emitSlot(crawlerSlots, out, r, key.Text(r.Client), r.Settings.VisitGap)
+		key := b.crawlerKey(out)
+		for status, totals := range b.ByStatus {
+			byCrawlerAndStatus.Emit(out, b.Week.Group(), key.Int(int64(status)), totals)
+		}
+		if b.Pages.Requests > 0 {
+			emitSlot(crawlerSlots, out, &b.Week, key.Text(b.Client), b.Pages, b.Settings.VisitGap, 0)
 		}
 	},
 	Finish: finishCrawlers,

@@ -73,10 +73,18 @@ func TestMapDoesNotAllocate(t *testing.T) {
 	settings := completed(t, withRobots("User-agent: *\nDisallow: /a\nCrawl-delay: 2"))
 	for _, h := range slices.Concat([]hit{{url: "/a;b/c?d", at: weekLong - 1}},
 		by("Googlebot", hit{url: "/a%20b", agent: "x http://a.example"}, hit{url: "/robots.txt", site: "x", at: weekLong - 1})) {
-		r := &Request{Settings: settings}
-		h.fill(r)
 		for _, job := range Default() {
-			if allocations := testing.AllocsPerRun(1000, NewMapper([]*Job{job}, r, out).Map); allocations > 0 {
+			mapper, ready := newMapper(job, settings, out)
+			mapHit := ready(h)
+			burst := func() {
+				mapHit()
+				mapHit()
+				mapper.end(&mapper.bursts[mapper.newest])
+			}
+			for range openBursts {
+				burst()
+			}
+			if allocations := testing.AllocsPerRun(1000, burst); allocations > 0 {
 				t.Errorf("%s allocates %v times for %+v", job.Name, allocations, h)
 			}
 		}

@@ -3,6 +3,7 @@ package jobs
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"slices"
@@ -13,7 +14,6 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/parquet-go/parquet-go"
-	"github.com/zeebo/xxh3"
 
 	"logmill/accesslog"
 	"logmill/internal/crawler"
@@ -61,17 +61,31 @@ func hitsAt(times ...int64) (hits []hit) {
 
 var testCatalogue = sync.OnceValues(func() (*crawler.Catalogue, error) { return crawler.Load(nil) })
 
-func (h hit) fill(r *Request) {
-	r.Request = accesslog.Request{Client: []byte(cmp.Or(h.client, "a")), Method: []byte(cmp.Or(h.method, "GET")), URL: []byte(cmp.Or(h.url, "/")),
-		Agent: []byte(h.agent), Time: start + h.at, Status: cmp.Or(h.status, 200), Bytes: h.bytes}
-	r.Site, r.Crawler, r.Verification = []byte(h.site), nil, h.verification
-	if r.AgentID = noID; len(h.agent) > 1 {
-		r.AgentID = [2]uint64{xxh3.HashString(h.agent), 1}
-	}
-	r.Day = parquetio.DateOf(time.Unix(r.Time, 0).In(r.Settings.Zone))
-	r.Week = PeriodOf(r.Day, r.Settings.Zone)
-	if h.crawler != "" {
-		r.Crawler = r.Settings.Catalogue.Lookup(h.crawler)
+// newMapper returns a Mapper, and what readies a hit for it. A hit's crawler shows in its forwarded field, so that
+// it follows from the line.
+func newMapper(job *Job, settings *Settings, out *mapreduce.Emitter) (*Mapper, func(hit) func()) {
+	r := new(Request)
+	var origin Origin
+	mapper := NewMapper([]*Job{job}, r, func() bool {
+		origin.site, origin.who = r.site, r.who
+		*r.Origin = origin
+		return true
+	}, out)
+	return mapper, func(h hit) func() {
+		line := accesslog.Request{Client: []byte(cmp.Or(h.client, "a")), Method: []byte(cmp.Or(h.method, "GET")), URL: []byte(cmp.Or(h.url, "/")),
+			Agent: []byte(h.agent), Host: []byte(h.site), Forwarded: fmt.Append(nil, h.crawler, h.verification),
+			Time: start + h.at, Status: cmp.Or(h.status, 200), Bytes: h.bytes}
+		origin = Origin{Site: line.Host, Day: parquetio.DateOf(time.Unix(line.Time, 0).In(settings.Zone)), Verification: h.verification, Settings: settings}
+		origin.Week = PeriodOf(origin.Day, settings.Zone)
+		origin.From = line.Time - line.Time%QuarterHour
+		origin.Until = origin.From + QuarterHour
+		if h.crawler != "" {
+			origin.Crawler = settings.Catalogue.Lookup(h.crawler)
+		}
+		return func() {
+			r.Request = line
+			mapper.Map()
+		}
 	}
 }
 
@@ -95,22 +109,22 @@ func (*memoryFile) Close() error { return nil }
 // run deals the hits out to two workers in a shuffled order, and finishes every week.
 func run(t *testing.T, job *Job, settings Settings, hits ...hit) *result {
 	t.Helper()
-	return runHolding(t, job, settings, true, hits)
+	hits = slices.Clone(hits)
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(hits), func(i, j int) { hits[i], hits[j] = hits[j], hits[i] })
+	return runInOrder(t, job, settings, true, hits)
 }
 
-func runHolding(t *testing.T, job *Job, settings Settings, hold bool, hits []hit) *result {
+// runInOrder makes each hit a burst of its own unless it may hold them back.
+func runInOrder(t *testing.T, job *Job, settings Settings, hold bool, hits []hit) *result {
 	t.Helper()
 	shuffle, full := mapreduce.NewShuffle(t.TempDir()), completed(t, settings)
 	defer shuffle.Close()
-	order := rand.New(rand.NewPCG(1, 2)).Perm(len(hits))
-	for _, share := range [][]int{order[:len(order)/2], order[len(order)/2:]} {
+	for _, share := range [][]hit{hits[:len(hits)/2], hits[len(hits)/2:]} {
 		out, err := shuffle.NewEmitter(16 << 20)
 		must(t, err)
-		r := &Request{Settings: full}
-		mapper := NewMapper([]*Job{job}, r, out)
-		for _, i := range share {
-			hits[i].fill(r)
-			if mapper.Map(); !hold {
+		mapper, ready := newMapper(job, full, out)
+		for _, h := range share {
+			if ready(h)(); !hold {
 				mapper.Flush()
 			}
 		}

@@ -18,8 +18,10 @@ type Job struct {
 	Tables     []AnyTable
 	// Map emits the facts of a request, in the group of its week. It must not keep the request.
 	Map func(r *Request, out *mapreduce.Emitter)
-	// MapDay is a cheaper Map for what needs only each day's totals by status. A job may have either or both.
-	MapDay func(d *Day, out *mapreduce.Emitter)
+	// MapBurst is a cheaper Map, for what needs no URL, method or referrer, and MapDay is the cheapest, for what needs
+	// only each day's totals by status. A job may have any of the three, and each sees every request.
+	MapBurst func(b *Burst, out *mapreduce.Emitter)
+	MapDay   func(d *Day, out *mapreduce.Emitter)
 	// Finish reads one week's aggregates and adds its rows to the tables.
 	Finish func(w *Week)
 }

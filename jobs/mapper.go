@@ -1,115 +1,170 @@
 package jobs
 
-import "logmill/mapreduce"
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
 
-// Day is some of one site's requests on one day, added up.
-type Day struct {
-	Site []byte
-	Date Date
-	Seen
-	Statuses []int // those that occur
-	ByStatus [maxStatus + 1]Totals
-}
-
-const (
-	maxStatus = 999
-	// maxDays is how many sites a Mapper adds up days for at once.
-	maxDays = 64
+	"logmill/mapreduce"
 )
 
-// Group returns the group of the day's week.
-func (d *Day) Group() mapreduce.Group { return mapreduce.Group(d.Date.Week()) }
+// Neighbouring lines mostly come from a few dozen clients. So a Mapper keeps the latest bursts open, and for a
+// line that continues one it skips resolving, naming and verifying, and most of the emits.
+const (
+	openBursts = 256
+	indexBits  = 12
+	// maxLogged is the most text that a burst keeps for longer than it is the newest.
+	maxLogged = 1 << 10
+)
 
 // Mapper feeds one worker's requests to some jobs.
 type Mapper struct {
-	request *Request
-	out     *mapreduce.Emitter
-	maps    []func(*Request, *mapreduce.Emitter)
-	mapDays []func(*Day, *mapreduce.Emitter)
+	request   *Request
+	complete  func() bool
+	out       *mapreduce.Emitter
+	maps      []func(*Request, *mapreduce.Emitter)
+	mapBursts []func(*Burst, *mapreduce.Emitter)
 
-	day    *Day
-	bySite map[string]*Day
-	spare  []*Day
+	days   days
+	judges judges
+	newest uint8
+	index  [1 << indexBits]uint8 // by a hash of logged; it may be stale
+	bursts [openBursts]Burst     // a ring, in which the newest takes the place of the oldest
 }
 
-// NewMapper returns a Mapper of the requests that pass through r.
-func NewMapper(jobs []*Job, r *Request, out *mapreduce.Emitter) *Mapper {
-	m := &Mapper{request: r, out: out, bySite: map[string]*Day{}}
+// NewMapper returns a Mapper of the lines that are parsed into r. When it needs to, it calls complete, which
+// fills in r.Origin, mends the client and forwarded field, and reports whether the request is to be counted.
+// Until the next Flush, its answer is taken for all lines in the Origin's time that have the same client, agent,
+// host and forwarded field.
+func NewMapper(jobs []*Job, r *Request, complete func() bool, out *mapreduce.Emitter) *Mapper {
+	m := &Mapper{request: r, complete: complete, out: out, judges: judges{}}
+	var mapDays []func(*Day, *mapreduce.Emitter)
 	for _, job := range jobs {
 		if job.Map != nil {
 			m.maps = append(m.maps, job.Map)
 		}
+		if job.MapBurst != nil {
+			m.mapBursts = append(m.mapBursts, job.MapBurst)
+		}
 		if job.MapDay != nil {
-			m.mapDays = append(m.mapDays, job.MapDay)
+			mapDays = append(mapDays, job.MapDay)
 		}
 	}
+	m.days = days{bySite: map[string]*Day{}, end: func(d *Day) {
+		for _, mapDay := range mapDays {
+			mapDay(d, out)
+		}
+	}}
 	return m
 }
 
-// Map maps the current request.
-func (m *Mapper) Map() {
-	r, day := m.request, m.day
-	if day == nil || day.Date != r.Day || !sameText(day.Site, r.Site) {
-		day = m.switchDay()
+// Map maps the current line, and reports whether it counted.
+func (m *Mapper) Map() bool {
+	r := m.request
+	status := int(min(uint(r.Status), maxStatus))
+	lane := laneOfStatus[status]
+	lengths := uint64(len(r.Client)) | uint64(len(r.Agent))<<16 | uint64(len(r.Host))<<32 | uint64(len(r.Forwarded))<<48
+	hash := (lengths + lastWord(r.Client) + 3*lastWord(r.Agent) + 5*lastWord(r.Forwarded)) * 0x9E3779B97F4A7C15
+	place := &m.index[hash>>(64-indexBits)]
+	b := &m.bursts[*place]
+	if b.lengths != lengths || uint64(r.Time-b.from) >= uint64(b.until-b.from) || !b.matches(r) ||
+		int(lane) == rareLane && b.lanes>>rareLane != 0 && b.rareStatus != status {
+		if b = m.start(lengths); b == nil {
+			return false
+		}
+		*place = m.newest
 	}
-	status := min(uint(r.Status), maxStatus)
-	totals := &day.ByStatus[status]
-	if totals.Requests == 0 {
-		day.Statuses = append(day.Statuses, int(status))
+	if int(lane) == rareLane {
+		b.rareStatus = status
 	}
-	totals.Requests++
-	totals.Bytes += r.Bytes
-	day.Seen = Seen{day.Requests + 1, min(day.First, r.Time), max(day.Last, r.Time)}
+	r.Origin, r.Client, r.Forwarded = &b.Origin, b.Client, b.forwarded
+	b.add(r, lane)
 	for _, mapRequest := range m.maps {
 		mapRequest(r, m.out)
 	}
+	return true
 }
 
-func (m *Mapper) switchDay() *Day {
-	r := m.request
-	day := m.bySite[string(r.Site)]
-	if day == nil {
-		if len(m.bySite) == maxDays {
-			m.endDays()
+func lastWord(text []byte) uint64 {
+	if len(text) < 8 {
+		return 0
+	}
+	return binary.LittleEndian.Uint64(text[len(text)-8:])
+}
+
+// matches reports whether the request has the burst's logged texts, given that it has their lengths.
+func (b *Burst) matches(r *Request) bool {
+	size := len(r.Client) + len(r.Agent)
+	if size+len(r.Host)+len(r.Forwarded) != len(b.logged) || !startsWithBoth(b.logged, r.Client, r.Agent) {
+		return false
+	}
+	return size == len(b.logged) || startsWithBoth(b.logged[size:], r.Host, r.Forwarded)
+}
+
+// startsWithBothPortable reports whether text, which is long enough, starts with first and goes on with second.
+func startsWithBothPortable(text, first, second []byte) bool {
+	return bytes.HasPrefix(text, first) && bytes.HasPrefix(text[len(first):], second)
+}
+
+// start returns an empty burst for the current line, or nil if the line does not count.
+func (m *Mapper) start(lengths uint64) *Burst {
+	if last := &m.bursts[m.newest]; len(last.logged) > maxLogged {
+		m.end(last)
+		*last = Burst{}
+	}
+	m.newest++
+	r, b := m.request, &m.bursts[m.newest]
+	m.end(b)
+	b.lengths, b.logged = lengths, append(append(append(append(b.logged[:0], r.Client...), r.Agent...), r.Host...), r.Forwarded...)
+	b.Agent, b.forwarded = b.logged[len(r.Client):][:len(r.Agent)], b.logged[len(b.logged)-len(r.Forwarded):]
+	if r.Origin = &b.Origin; !m.complete() {
+		return nil
+	}
+	if len(r.Forwarded) == 0 {
+		b.forwarded = nil
+	}
+	b.texts = append(append(b.texts[:0], b.Site...), r.Client...)
+	b.Site, b.Client = b.texts[:len(b.Site)], b.texts[len(b.Site):]
+	b.site, b.judge = b.site.Reuse().Text(b.Site), nil
+	if b.Crawler == nil {
+		b.who = b.who.Reuse().Fields(people)
+	} else {
+		b.who = b.who.Reuse().String(b.Crawler.Name).Int(int64(b.Verification))
+		if len(b.Settings.Robots) > 0 {
+			b.judge = m.judges.of(&b.Origin)
 		}
-		if n := len(m.spare); n > 0 {
-			day, m.spare = m.spare[n-1], m.spare[:n-1]
-		} else {
-			day = new(Day)
-		}
-		day.Site = append(day.Site[:0], r.Site...)
-		m.bySite[string(r.Site)] = day
-	} else if day.Date != r.Day {
-		m.endDay(day)
 	}
-	if day.Requests == 0 {
-		day.Date, day.Seen = r.Day, Seen{First: r.Time, Last: r.Time}
+
+	at, gap := r.Time-b.Week.Start, b.Settings.VisitGap
+	slot := r.Time - int64(uint32(at)%uint32(gap))
+	b.from, b.until = max(b.From, slot), min(b.Until, slot+gap)
+	if len(b.logged) > maxLogged { // its lengths may have run into each other
+		b.close()
 	}
-	m.day = day
-	return day
+	b.Seen, b.Pages = Seen{0, at, at}, Seen{0, math.MaxInt64, 0}
+	return b
 }
 
-func (m *Mapper) endDay(day *Day) {
-	for _, mapDay := range m.mapDays {
-		mapDay(day, m.out)
-	}
-	for _, status := range day.Statuses {
-		day.ByStatus[status] = Totals{}
-	}
-	day.Requests, day.Statuses = 0, day.Statuses[:0]
-}
+var people = mapreduce.Key(nil).Reuse().String("").Int(0)
 
-func (m *Mapper) endDays() {
-	for _, day := range m.bySite {
-		m.endDay(day)
-		m.spare = append(m.spare, day)
+// end maps a burst, and leaves it empty.
+func (m *Mapper) end(b *Burst) {
+	if b.Requests == 0 {
+		return
 	}
-	clear(m.bySite)
-	m.day = nil
+	for _, mapBurst := range m.mapBursts {
+		mapBurst(b, m.out)
+	}
+	m.days.add(b)
+	b.close()
+	b.Requests, b.Bytes, b.Times, b.lanes, b.byLane = 0, 0, b.Times[:0], 0, [rareLane + 1]Totals{}
 }
 
 // Flush emits all that Map has held back.
 func (m *Mapper) Flush() {
-	m.endDays()
-	m.request.held.flush(m.out)
+	for range openBursts {
+		m.newest++
+		m.end(&m.bursts[m.newest])
+	}
+	m.days.flush()
 }

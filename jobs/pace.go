@@ -1,6 +1,10 @@
 package jobs
 
 import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
 	"logmill/internal/robots"
 	"logmill/mapreduce"
 )
@@ -15,24 +19,91 @@ const (
 const usualDelay = 10_000
 
 var (
+	// bySecond has keys of a crawlerID, a quarter of an hour, a delay, and the seconds of a burst. Each of those is
+	// two bytes: the second within the quarter, and above it how many more requests than one it had.
 	bySecond = mapreduce.NewAggregate("conduct.seconds", mapreduce.Sum)
 	// lastBeforeWeek holds the time of each crawler's last request in the day before the week.
 	lastBeforeWeek = mapreduce.NewAggregate("conduct.before", func(into, from *int64) { *into = max(*into, *from) })
 )
 
-// emitPace counts the request under its second and the delay in force. The judge may be nil.
-func emitPace(r *Request, out *mapreduce.Emitter, key mapreduce.Key, judge *robots.Judge) {
-	delay := int64(noRobotsFile)
-	if judge != nil {
-		delay = noCrawlDelay
-		if asked, ok := judge.CrawlDelay(r.Time); ok {
-			delay = asked.Milliseconds()
+const (
+	secondBits = 10
+	maxRepeats = 1 << (16 - secondBits)
+)
+
+// emitPace counts a crawler's requests under their seconds and the delay in force.
+func emitPace(b *Burst, out *mapreduce.Emitter, id mapreduce.Key) {
+	quarter := b.First / QuarterHour
+	for times := b.Times; len(times) > 0; {
+		delay := delayAt(b.judge, b.Week.Start+times[0])
+		key := id.Int(quarter).Int(delay)
+		for len(times) > 0 && delayAt(b.judge, b.Week.Start+times[0]) == delay {
+			n := 1
+			for n < min(len(times), maxRepeats) && times[n] == times[0] {
+				n++
+			}
+			key = binary.BigEndian.AppendUint16(key, uint16(n-1)<<secondBits|uint16(times[0]-quarter*QuarterHour))
+			times = times[n:]
+		}
+		bySecond.Emit(out, b.Week.Group(), key, 1)
+	}
+	if early := b.Week.Start + b.Last - b.Week.End; early >= -secondsPerDay {
+		lastBeforeWeek.Emit(out, b.Week.Group()+7, id, early)
+	}
+}
+
+func delayAt(judge *robots.Judge, at int64) int64 {
+	if judge == nil {
+		return noRobotsFile
+	}
+	if asked, ok := judge.CrawlDelay(at); ok {
+		return asked.Milliseconds()
+	}
+	return noCrawlDelay
+}
+
+// quarterCounts adds up one crawler's keys of one quarter of an hour, to give its seconds in order.
+type quarterCounts struct {
+	state   *conductState
+	quarter int64
+	seen    [1 << secondBits / 64]uint64
+	delays  []delayCounts // nearly always one
+}
+
+type delayCounts struct {
+	delay    int64
+	requests [1 << secondBits]int64
+}
+
+// add takes keys in order.
+func (q *quarterCounts) add(delay int64, seconds []byte, times int64) {
+	if n := len(q.delays); n == 0 || q.delays[n-1].delay != delay {
+		q.delays = slices.Grow(q.delays, 1)[:n+1] // drain leaves the counts at zero
+		q.delays[n].delay = delay
+	}
+	requests := &q.delays[len(q.delays)-1].requests
+	for ; len(seconds) >= 2; seconds = seconds[2:] {
+		packed := binary.BigEndian.Uint16(seconds)
+		second := packed % (1 << secondBits)
+		requests[second] += times * int64(1+packed>>secondBits)
+		q.seen[second/64] |= 1 << (second % 64)
+	}
+}
+
+func (q *quarterCounts) drain() {
+	for word, seen := range q.seen {
+		for ; seen != 0; seen &= seen - 1 {
+			second := 64*word + bits.TrailingZeros64(seen)
+			for i := range q.delays {
+				if counts := &q.delays[i]; counts.requests[second] > 0 {
+					q.state.pace.add(&q.state.ConductRow, q.quarter*QuarterHour+int64(second), counts.delay, counts.requests[second])
+					counts.requests[second] = 0
+				}
+			}
 		}
 	}
-	bySecond.Emit(out, r.Week.Group(), key.Int(r.Time-r.Week.Start).Int(delay), 1)
-	if early := r.Time - r.Week.End; early >= -secondsPerDay {
-		lastBeforeWeek.Emit(out, r.Week.Group()+7, key, early)
-	}
+	clear(q.seen[:])
+	q.delays = q.delays[:0]
 }
 
 // pace follows one crawler's seconds in order.
@@ -48,15 +119,20 @@ func measurePace(w *Week, states *conductStates) (order []*conductState) {
 	for key, last := range lastBeforeWeek.All(w.State) {
 		states.get(readCrawlerID(key)).pace = pace{started: true, last: last}
 	}
-	for key, requests := range bySecond.All(w.State) {
-		id := readCrawlerID(key)
+	var counts quarterCounts
+	for key, times := range bySecond.All(w.State) {
+		id, quarter := readCrawlerID(key), key.Int()
 		state := states.get(id)
-		if state.Requests == 0 {
-			state.ConductRow = ConductRow{Site: id.site, Week: w.Monday, Crawler: id.name, Purpose: id.purpose(w), Verification: id.verdict()}
-			order = append(order, state)
+		if state != counts.state || quarter != counts.quarter {
+			if counts.drain(); state != counts.state {
+				state.ConductRow = ConductRow{Site: id.site, Week: w.Monday, Crawler: id.name, Purpose: id.purpose(w), Verification: id.verdict()}
+				order = append(order, state)
+			}
+			counts.state, counts.quarter = state, quarter
 		}
-		state.pace.add(&state.ConductRow, key.Int(), key.Int(), requests)
+		counts.add(key.Int(), key.Rest(), times)
 	}
+	counts.drain()
 	return order
 }
 

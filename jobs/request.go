@@ -3,27 +3,32 @@ package jobs
 import (
 	"logmill/accesslog"
 	"logmill/internal/crawler"
+	"logmill/internal/robots"
 	"logmill/mapreduce"
 )
 
 // Request is a parsed line whose client has been resolved, named, verified and, if asked for, masked.
-// Each worker reuses one, so its slices are borrowed.
+// Each worker reuses one, so it is borrowed, with all that it refers to.
 type Request struct {
 	accesslog.Request
-	Site         []byte
-	Day          Date
-	Week         Period
+	*Origin
+
+	path []byte // for publicPath
+}
+
+// Origin is what logmill works out about a request, beyond what its line says.
+type Origin struct {
+	Site []byte
+	Day  Date
+	Week Period
+	// From and Until are the Unix times between which all this holds. They lie in one quarter of an hour.
+	From, Until  int64
 	Crawler      *crawler.Crawler // nil for people
 	Verification crawler.Verification
 	Settings     *Settings
-	// AgentID, unless zero, is the same for the same Agent and only for it, within one worker.
-	AgentID [2]uint64
 
-	// What a worker remembers from line to line. It saves work, and never changes a result.
-	held     holdings
-	judges   judgeCache
-	contacts contactCache
-	path     []byte
+	site, who mapreduce.Key // the fields of a crawlerID, ready to be copied
+	judge     *robots.Judge // nil for people, and if the site's robots.txt is unknown
 }
 
 // IsPage reports whether the request is a crawler's GET that was answered below 400.
@@ -37,20 +42,13 @@ func (r *Request) Totals() Totals { return Totals{1, r.Bytes} }
 // seen returns the request's own count and time, in seconds from the start of its week.
 func (r *Request) seen() Seen { return Seen{1, r.Time - r.Week.Start, r.Time - r.Week.Start} }
 
+// siteKey starts a key with the site.
+func (o *Origin) siteKey(out *mapreduce.Emitter) mapreduce.Key { return out.Key().Fields(o.site) }
+
 // crawlerKey starts a key with a crawlerID.
-func (r *Request) crawlerKey(out *mapreduce.Emitter) mapreduce.Key {
-	return appendCrawler(out.Key().Text(r.Site), r.Crawler, r.Verification)
+func (o *Origin) crawlerKey(out *mapreduce.Emitter) mapreduce.Key {
+	return o.siteKey(out).Fields(o.who)
 }
-
-// appendCrawler adds the fields of a crawlerID that follow its site.
-func appendCrawler(key mapreduce.Key, c *crawler.Crawler, verification crawler.Verification) mapreduce.Key {
-	if c == nil {
-		return append(key, people...)
-	}
-	return key.String(c.Name).Int(int64(verification))
-}
-
-var people = mapreduce.Key(nil).String("").Int(0)
 
 // crawlerID is a crawler on a site. Each verdict stands apart, so that impostors stay out of its figures.
 // People have no name.

@@ -37,8 +37,11 @@ var Status = &Job{
 	Name:       "status",
 	Aggregates: []mapreduce.AnyAggregate{byDayAndStatus, byStatusAndClient},
 	Tables:     []AnyTable{StatusDaily, StatusClients},
-	Map: func(r *Request, out *mapreduce.Emitter) {
-		byStatusAndClient.Emit(out, r.Week.Group(), out.Key().Text(r.Site).Int(int64(r.Status)).Text(r.Client), r.Totals())
+	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
+		site := b.siteKey(out)
+		for status, totals := range b.ByStatus {
+			byStatusAndClient.Emit(out, b.Week.Group(), site.Int(int64(status)).Text(b.Client), totals)
+		}
 	},
 	MapDay: func(d *Day, out *mapreduce.Emitter) {
 		for _, status := range d.Statuses {

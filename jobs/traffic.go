@@ -41,9 +41,6 @@ var (
 	PeopleWeekly = NewTable[PeopleWeeklyRow]("people_weekly")
 )
 
-// quarterHour is the unit of the state. Zones differ and change by multiples of it, so Map needs no clock.
-const quarterHour = 15 * 60
-
 var (
 	byQuarterHour = mapreduce.NewAggregate("traffic.quarters", (*Totals).Add)
 	peopleSlots   = mapreduce.NewAggregate("traffic.slots", (*span).widen)
@@ -54,10 +51,10 @@ var Traffic = &Job{
 	Name:       "traffic",
 	Aggregates: []mapreduce.AnyAggregate{byQuarterHour, peopleSlots},
 	Tables:     []AnyTable{TrafficTable, PeopleWeekly},
-	Map: func(r *Request, out *mapreduce.Emitter) {
-		holdTotals(&r.held.quarters, byQuarterHour, out, r, nil, noID, int32((r.Time-r.Week.Start)/quarterHour))
-		if r.Crawler == nil {
-			holdSlot(&r.held.peopleSlots, peopleSlots, out, r, 0)
+	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
+		byQuarterHour.Emit(out, b.Week.Group(), b.crawlerKey(out).Int(b.First/QuarterHour), b.Totals())
+		if b.Crawler == nil {
+			emitSlot(peopleSlots, out, &b.Week, b.siteKey(out).Text(b.Client), b.Seen, b.Settings.VisitGap, 0)
 		}
 	},
 	Finish: func(w *Week) {
@@ -83,7 +80,6 @@ func addHours(w *Week, people *rowsByKey[string, PeopleWeeklyRow]) (sites []stri
 	var row TrafficRow
 	for key, totals := range byQuarterHour.All(w.State) {
 		id := readCrawlerID(key)
-		key.Text()
 		hour := &hours[key.Int()]
 		if row.Requests == 0 || id != current || hour.Start != row.Start {
 			if row.Requests > 0 {
@@ -118,7 +114,7 @@ func hoursOf(week Period, zone *time.Location) []TrafficRow {
 	var hours []TrafficRow
 	var hour TrafficRow
 	var lastOffset int
-	for at := week.Start; at < week.End; at += quarterHour {
+	for at := week.Start; at < week.End; at += QuarterHour {
 		clock := time.Unix(at, 0).In(zone)
 		_, offset := clock.Zone()
 		if at == week.Start || offset != lastOffset || int32(clock.Hour()) != hour.Hour {
@@ -131,9 +127,10 @@ func hoursOf(week Period, zone *time.Location) []TrafficRow {
 }
 
 func countSessions(w *Week, people *rowsByKey[string, PeopleWeeklyRow]) {
-	sessions := visitFinder[crawlerClient]{gap: w.Settings.VisitGap}
+	type person struct{ site, client string }
+	sessions := visitFinder[person]{gap: w.Settings.VisitGap}
 	for key, slot := range peopleSlots.All(w.State) {
-		visitor, before := crawlerClient{readCrawlerID(key), key.Text()}, sessions
+		visitor, before := person{key.Text(), key.Text()}, sessions
 		continues := sessions.continues(visitor, slot)
 		if slot.First < 0 {
 			continue

@@ -89,8 +89,7 @@ var URLs = &Job{
 		if r.Crawler == nil {
 			url = r.publicPath()
 		}
-		key := appendCrawler(out.Key().Text(r.Site).Text(url), r.Crawler, r.Verification)
-		byURL.Emit(out, r.Week.Group(), key.Int(int64(r.Status)), use)
+		byURL.Emit(out, r.Week.Group(), r.siteKey(out).Text(url).Fields(r.who).Int(int64(r.Status)), use)
 	},
 	Finish: func(w *Week) {
 		f := urlFinisher{w: w}

@@ -20,25 +20,13 @@ func (s span) touches(at, window int64) bool {
 	return at-window <= s.First && s.First <= at || at-window <= s.Last && s.Last <= at
 }
 
-// emitSlot adds the request's time to its slot of the given width under key. A request at the very end
-// of a week also goes to slot -1 of the next, where it can continue a visit but never start one.
-func emitSlot(slots *mapreduce.Aggregate[span], out *mapreduce.Emitter, r *Request, key mapreduce.Key, width int64) {
-	at := r.Time - r.Week.Start
-	slots.Emit(out, r.Week.Group(), key.Int(at/width), span{at, at})
-	if early := r.Time - r.Week.End; early >= -width {
-		slots.Emit(out, r.Week.Group()+7, key.Int(-1), span{early, early})
-	}
-}
-
-// holdSlot is emitSlot through a cache, for the request's client and the visit gap. Each slot has two
-// lanes, 0 and 1, and the key's number is twice the slot plus the lane.
-func holdSlot(h *held[span], slots *mapreduce.Aggregate[span], out *mapreduce.Emitter, r *Request, lane int32) {
-	gap, at := r.Settings.VisitGap, r.Time-r.Week.Start
-	if slot := h.put(slots, out, r, r.Client, noID, 2*(int32(at)/int32(gap))+lane, span{at, at}); slot != nil {
-		slot.widen(&span{at, at})
-	}
-	if early := r.Time - r.Week.End; early >= -gap {
-		slots.Emit(out, r.Week.Group()+7, r.textKey(out, r.Client, lane-2), span{early, early})
+// emitSlot adds times, which lie in one slot of the given width, to that slot under key. Times at the very end of
+// a week also go to slot -1 of the next, where they can continue a visit but never start one. A slot has two lanes,
+// 0 and 1, and the key ends with twice the slot plus the lane.
+func emitSlot(slots *mapreduce.Aggregate[span], out *mapreduce.Emitter, week *Period, key mapreduce.Key, times Seen, width, lane int64) {
+	slots.Emit(out, week.Group(), key.Int(2*(times.First/width)+lane), span{times.First, times.Last})
+	if length := week.End - week.Start; times.Last-length >= -width {
+		slots.Emit(out, week.Group()+7, key.Int(lane-2), span{times.First - length, times.Last - length})
 	}
 }
 

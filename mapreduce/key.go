@@ -98,6 +98,26 @@ func (k Key) Int(n int64) Key {
 	return k[:at+1+size]
 }
 
+// keyStep is how many bytes of a short field are copied in one go, whatever its length.
+const keyStep = 32
+
+// Reuse empties a key that is kept for [Key.Fields], or makes one if k is nil.
+func (k Key) Reuse() Key {
+	if k == nil {
+		return make(Key, 0, keyStep)
+	}
+	return k[:0]
+}
+
+// Fields appends all the fields of another key, which is quicker than encoding them again.
+func (k Key) Fields(fields Key) Key {
+	if len(fields) > keyStep || cap(fields) < keyStep || cap(k)-len(k) < keyStep {
+		return append(k, fields...)
+	}
+	*(*[keyStep]byte)(k[len(k) : len(k)+keyStep]) = [keyStep]byte(fields[:keyStep])
+	return k[:len(k)+len(fields)]
+}
+
 // Rest appends bytes as they are, as the key's last field.
 func (k Key) Rest(data []byte) Key { return append(k, data...) }
 

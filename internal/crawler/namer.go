@@ -8,12 +8,11 @@ import (
 // concurrent use: give each worker its own.
 type Namer struct {
 	identifier
-	slots     []slot // open addressing, at most half full
-	used      int
-	spent     int // bytes held by slots and by the unlisted crawlers in them
-	budget    int
-	lastAgent xxh3.Uint128
-	secret    [2 * hashPieces]uint64 // so that no one can write two agents with one hash
+	slots  []slot // open addressing, at most half full
+	used   int
+	spent  int // bytes held by slots and by the unlisted crawlers in them
+	budget int
+	secret [2 * hashPieces]uint64 // so that no one can write two agents with one hash
 }
 
 // slot is a remembered agent. Its 128-bit hash stands for its text; the low bit is set, so that zero means free.
@@ -44,10 +43,9 @@ func (c *Catalogue) NewNamer(cacheBytes int) *Namer {
 // Name returns the crawler that the agent names, else the one in whose domain the client's host name lies, else nil.
 // The answer depends on nothing but the arguments, and stays valid.
 func (n *Namer) Name(agent, client []byte) (crawler *Crawler) {
-	if n.lastAgent = (xxh3.Uint128{}); len(agent) > 1 {
+	if len(agent) > 1 {
 		hash := hashAgent(agent, &n.secret)
 		hash.Lo |= 1
-		n.lastAgent = hash
 		s := n.slotFor(hash)
 		if crawler = s.crawler; s.hash.Lo == 0 {
 			crawler = n.identify(agent)
@@ -60,9 +58,6 @@ func (n *Namer) Name(agent, client []byte) (crawler *Crawler) {
 	}
 	return n.catalogue.hosts.find(client)
 }
-
-// AgentID stands for the text of the agent that was last named, within this Namer. It is zero if that has no ID.
-func (n *Namer) AgentID() [2]uint64 { return [2]uint64{n.lastAgent.Hi, n.lastAgent.Lo} }
 
 // isAddress is true of nearly all addresses, and of no host name: none ends in a digit or holds a colon.
 func isAddress(client []byte) bool {

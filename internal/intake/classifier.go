@@ -45,7 +45,9 @@ type Classifier struct {
 	namer    *crawler.Namer
 	site     []byte
 	masked   []byte
-	// The Request's Day and Week hold for the times in [dayFrom, dayUntil).
+	// The day and week hold for the times in [dayFrom, dayUntil).
+	day               jobs.Date
+	week              jobs.Period
 	dayFrom, dayUntil int64
 }
 
@@ -53,7 +55,7 @@ type Classifier struct {
 func (r *Rules) NewClassifier(memory int64) (*Classifier, error) {
 	resolver, err := client.NewResolver(r.TrustedProxies)
 	return &Classifier{
-		Request:  jobs.Request{Settings: r.Jobs},
+		Request:  jobs.Request{Origin: new(jobs.Origin)},
 		rules:    r,
 		scanners: map[accesslog.Format]*accesslog.Scanner{},
 		resolver: resolver,
@@ -81,20 +83,22 @@ func (c *Classifier) Start(log *Log, block *mapreduce.Block) (*accesslog.Scanner
 func (c *Classifier) Complete() {
 	r := &c.Request
 	if r.Time < c.dayFrom || r.Time >= c.dayUntil {
-		c.changeDay()
+		c.changeDay(r.Time)
 	}
+	quarter := r.Time - (r.Time-c.week.Start)%jobs.QuarterHour
+	r.Settings, r.Day, r.Week = c.rules.Jobs, c.day, c.week
+	r.From, r.Until = max(quarter, c.dayFrom), min(quarter+jobs.QuarterHour, c.dayUntil)
 	if r.Site = r.Host; len(r.Site) == 0 {
 		r.Site = c.site
 	}
 	r.Client = c.resolver.Resolve(r.Client, r.Forwarded)
 	r.Crawler, r.Verification = c.namer.Name(r.Agent, r.Client), crawler.Unverified
-	r.AgentID = c.namer.AgentID()
 	if (c.rules.Names != nil || c.rules.Verifier != nil) && r.Crawler != nil {
 		if !r.Crawler.Listed && c.rules.Names != nil && !c.rules.Names[r.Crawler.Name] {
 			r.Crawler = otherRobot
 		}
 		if c.rules.Verifier != nil {
-			r.Verification = c.rules.Verifier.Verify(r.Crawler, r.Client, r.Time)
+			r.Verification = c.rules.Verifier.Verify(r.Crawler, r.Client, quarter)
 		}
 	}
 	if c.rules.Anonymize {
@@ -112,15 +116,15 @@ func mayBePerson(c *crawler.Crawler) bool {
 
 var otherRobot = &crawler.Crawler{Name: crawler.OtherRobot, Purpose: crawler.Other}
 
-func (c *Classifier) changeDay() {
-	r, zone := &c.Request, c.rules.Jobs.Zone
-	at := time.Unix(r.Time, 0).In(zone)
+func (c *Classifier) changeDay(now int64) {
+	zone := c.rules.Jobs.Zone
+	at := time.Unix(now, 0).In(zone)
 	_, offset := at.Zone()
-	r.Day = parquetio.DateAt(r.Time, offset)
-	if r.Day.Week() != r.Week.Monday || r.Week.End == 0 {
-		r.Week = jobs.PeriodOf(r.Day, zone)
+	c.day = parquetio.DateAt(now, offset)
+	if c.day.Week() != c.week.Monday || c.week.End == 0 {
+		c.week = jobs.PeriodOf(c.day, zone)
 	}
-	midnight := r.Day.Time().Unix() - int64(offset)
+	midnight := c.day.Time().Unix() - int64(offset)
 	offsetFrom, offsetUntil := at.ZoneBounds()
 	until := int64(math.MaxInt64)
 	if !offsetUntil.IsZero() {

@@ -25,15 +25,13 @@ type mapper struct {
 	classifier *intake.Classifier
 	out        *mapreduce.Emitter
 	jobs       *jobs.Mapper
-	horizon    jobs.Date
+	site       string // of the log whose bursts are open
 
 	// The stretch of adjoining blocks that is being read.
 	split      *mapreduce.Split
 	start, end int64
 	fates      Lines
 	rejected   map[string]int64 // in the split, by reason
-
-	crawlers [256]Count[*crawler.Crawler] // by a cheap hash of the name
 }
 
 func (p *program) NewMapper(_ context.Context, out *mapreduce.Emitter, memory int64) (mapreduce.Mapper, error) {
@@ -41,11 +39,15 @@ func (p *program) NewMapper(_ context.Context, out *mapreduce.Emitter, memory in
 	if err != nil {
 		return nil, err
 	}
-	m := &mapper{program: p, classifier: classifier, out: out, horizon: math.MinInt32,
-		rejected: map[string]int64{}}
-	override(&m.horizon, p.Settings.Horizon)
-	m.jobs = jobs.NewMapper(slices.Concat(p.jobs, []*jobs.Job{{MapDay: tallyDay}}), &classifier.Request, out)
-	return m, nil
+	horizon := jobs.Date(math.MinInt32)
+	override(&horizon, p.Settings.Horizon)
+	complete := func() bool {
+		classifier.Complete()
+		return classifier.Request.Day >= horizon
+	}
+	all := slices.Concat(p.jobs, []*jobs.Job{{MapBurst: tallyCrawler, MapDay: tallyDay}})
+	return &mapper{program: p, classifier: classifier, out: out, jobs: jobs.NewMapper(all, &classifier.Request, complete, out),
+		rejected: map[string]int64{}}, nil
 }
 
 func (m *mapper) Map(block *mapreduce.Block) error {
@@ -61,7 +63,12 @@ func (m *mapper) Map(block *mapreduce.Block) error {
 		m.reject(OverlongReason, block.Data[:len(block.Data)-1], block.Offset)
 		return nil
 	}
-	lines, err := m.classifier.Start(m.Logs[block.Split.Input], block)
+	log := m.Logs[block.Split.Input]
+	if log.Site != m.site {
+		m.jobs.Flush()
+		m.site = log.Site
+	}
+	lines, err := m.classifier.Start(log, block)
 	if err != nil {
 		return err
 	}
@@ -69,14 +76,10 @@ func (m *mapper) Map(block *mapreduce.Block) error {
 	for lines.Scan(&r.Request) {
 		switch lines.Fate() {
 		case accesslog.Counted:
-			if m.classifier.Complete(); r.Day < m.horizon {
+			if m.jobs.Map() {
+				m.fates.Counted++
+			} else {
 				m.fates.Skipped++
-				continue
-			}
-			m.fates.Counted++
-			m.jobs.Map()
-			if r.Crawler != nil && r.Verification != crawler.Spoofed {
-				m.countCrawler(r.Crawler)
 			}
 		case accesslog.Skipped:
 			m.fates.Skipped++
@@ -86,15 +89,6 @@ func (m *mapper) Map(block *mapreduce.Block) error {
 		}
 	}
 	return nil
-}
-
-func (m *mapper) countCrawler(c *crawler.Crawler) {
-	count := &m.crawlers[c.Name[0]+37*c.Name[len(c.Name)/2]+11*byte(len(c.Name))]
-	if count.Key != c {
-		m.endCrawler(count)
-		count.Key = c
-	}
-	count.Requests++
 }
 
 func (m *mapper) reject(reason string, text []byte, offset int64) {
@@ -109,9 +103,6 @@ func (m *mapper) Flush() {
 	m.endSplit()
 	m.endStretch()
 	m.jobs.Flush()
-	for i := range m.crawlers {
-		m.endCrawler(&m.crawlers[i])
-	}
 }
 
 func (m *mapper) endSplit() {
@@ -135,14 +126,13 @@ func tallyDay(d *jobs.Day, out *mapreduce.Emitter) {
 	}
 }
 
-func (m *mapper) endCrawler(count *Count[*crawler.Crawler]) {
-	if count.Requests == 0 {
+func tallyCrawler(b *jobs.Burst, out *mapreduce.Emitter) {
+	if b.Crawler == nil || b.Verification == crawler.Spoofed {
 		return
 	}
 	var unlisted int64
-	if !count.Key.Listed && count.Key.Name != crawler.OtherRobot {
+	if !b.Crawler.Listed && b.Crawler.Name != crawler.OtherRobot {
 		unlisted = 1
 	}
-	crawlerTally.Emit(m.out, tallyGroup, m.out.Key().String(count.Key.Name).Int(unlisted), count.Requests)
-	count.Requests = 0
+	crawlerTally.Emit(out, tallyGroup, out.Key().String(b.Crawler.Name).Int(unlisted), b.Requests)
 }

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package jobs
+
+func startsWithBoth(text, first, second []byte) bool {
+	return startsWithBothPortable(text, first, second)
+}
