@@ -9,14 +9,14 @@ const QuarterHour = 15 * 60
 // quarter of an hour, and no two are further apart than the visit gap. How a log falls into bursts depends on
 // how it is read, so what a job makes of them must not.
 type Burst struct {
+	hash        uint64
 	from, until int64  // the times that it takes
-	lengths     uint64 // of the parts of logged
-	logged      []byte // the client, agent, host and forwarded field, as its lines have them
 	lanes       uint16 // a bit for each of byLane that is in use
+	masked      bool   // its requests lose their forwarded field
 	rareStatus  int    // the status in rareLane
+	logged      sender
 
 	Client, Agent []byte
-	forwarded     []byte
 	Origin
 	// Seen and Pages have their times in seconds from the start of the week, as Times does.
 	Seen
@@ -26,17 +26,16 @@ type Burst struct {
 	Times []int64
 
 	byLane [rareLane + 1]Totals
-	texts  []byte // of Site and Client
 }
 
 // Each common status has a lane of its own, so that counting one needs no search. The rest share the last.
 var commonStatuses = [...]int{200, 304, 404, 301, 302, 206, 403, 500, 204, 400, 401, 429, 499, 502, 503}
 
-const rareLane = len(commonStatuses)
+const rareLane = uint8(len(commonStatuses))
 
 var laneOfStatus = func() (lanes [maxStatus + 1]uint8) {
 	for status := range lanes {
-		lanes[status] = uint8(rareLane)
+		lanes[status] = rareLane
 	}
 	for lane, status := range commonStatuses {
 		lanes[status] = uint8(lane)
@@ -47,7 +46,7 @@ var laneOfStatus = func() (lanes [maxStatus + 1]uint8) {
 // ByStatus yields each status that occurs, and its totals.
 func (b *Burst) ByStatus(yield func(int, Totals) bool) {
 	for lanes := b.lanes; lanes != 0; lanes &= lanes - 1 {
-		lane, status := bits.TrailingZeros16(lanes), b.rareStatus
+		lane, status := uint8(bits.TrailingZeros16(lanes)), b.rareStatus
 		if lane < rareLane {
 			status = commonStatuses[lane]
 		}

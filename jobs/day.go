@@ -1,10 +1,6 @@
 package jobs
 
-import (
-	"bytes"
-
-	"logmill/mapreduce"
-)
+import "logmill/mapreduce"
 
 // Day is some of one site's requests on one day, added up.
 type Day struct {
@@ -35,7 +31,7 @@ type days struct {
 
 func (d *days) add(b *Burst) {
 	day := d.last
-	if day == nil || day.Date != b.Day || !bytes.Equal(day.Site, b.Site) {
+	if day == nil || day.Date != b.Day || !sameText(day.Site, b.Site) {
 		day = d.switchTo(b)
 	}
 	day.Add(&Seen{b.Requests, b.Week.Start + b.First, b.Week.Start + b.Last})

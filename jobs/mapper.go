@@ -1,9 +1,8 @@
 package jobs
 
 import (
-	"bytes"
-	"encoding/binary"
 	"math"
+	"unsafe"
 
 	"logmill/mapreduce"
 )
@@ -14,7 +13,7 @@ const (
 	openBursts = 256
 	indexBits  = 12
 	// maxLogged is the most text that a burst keeps for longer than it is the newest.
-	maxLogged = 1 << 10
+	maxLogged = 4 << 10
 )
 
 // Mapper feeds one worker's requests to some jobs.
@@ -28,7 +27,7 @@ type Mapper struct {
 	days   days
 	judges judges
 	newest uint8
-	index  [1 << indexBits]uint8 // by a hash of logged; it may be stale
+	index  [1 << indexBits]uint8 // by hashSender; it may be stale
 	bursts [openBursts]Burst     // a ring, in which the newest takes the place of the oldest
 }
 
@@ -61,23 +60,25 @@ func NewMapper(jobs []*Job, r *Request, complete func() bool, out *mapreduce.Emi
 // Map maps the current line, and reports whether it counted.
 func (m *Mapper) Map() bool {
 	r := m.request
-	status := int(min(uint(r.Status), maxStatus))
+	status := min(uint(r.Status), maxStatus)
 	lane := laneOfStatus[status]
-	lengths := uint64(len(r.Client)) | uint64(len(r.Agent))<<16 | uint64(len(r.Host))<<32 | uint64(len(r.Forwarded))<<48
-	hash := (lengths + lastWord(r.Client) + 3*lastWord(r.Agent) + 5*lastWord(r.Forwarded)) * 0x9E3779B97F4A7C15
+	hash := hashSender(&r.Request)
 	place := &m.index[hash>>(64-indexBits)]
 	b := &m.bursts[*place]
-	if b.lengths != lengths || uint64(r.Time-b.from) >= uint64(b.until-b.from) || !b.matches(r) ||
-		int(lane) == rareLane && b.lanes>>rareLane != 0 && b.rareStatus != status {
-		if b = m.start(lengths); b == nil {
+	if b.hash != hash || r.Time < b.from || r.Time >= b.until || !b.logged.equals(&r.Request) ||
+		lane == rareLane && b.lanes>>rareLane != 0 && b.rareStatus != int(status) {
+		if b = m.start(); b == nil {
 			return false
 		}
-		*place = m.newest
+		b.hash, *place = hash, m.newest
 	}
-	if int(lane) == rareLane {
-		b.rareStatus = status
+	if lane == rareLane {
+		b.rareStatus = int(status)
 	}
-	r.Origin, r.Client, r.Forwarded = &b.Origin, b.Client, b.forwarded
+	r.Origin, r.Client = &b.Origin, b.Client
+	if b.masked {
+		r.Forwarded = nil
+	}
 	b.add(r, lane)
 	for _, mapRequest := range m.maps {
 		mapRequest(r, m.out)
@@ -85,46 +86,25 @@ func (m *Mapper) Map() bool {
 	return true
 }
 
-func lastWord(text []byte) uint64 {
-	if len(text) < 8 {
-		return 0
-	}
-	return binary.LittleEndian.Uint64(text[len(text)-8:])
-}
-
-// matches reports whether the request has the burst's logged texts, given that it has their lengths.
-func (b *Burst) matches(r *Request) bool {
-	size := len(r.Client) + len(r.Agent)
-	if size+len(r.Host)+len(r.Forwarded) != len(b.logged) || !startsWithBoth(b.logged, r.Client, r.Agent) {
-		return false
-	}
-	return size == len(b.logged) || startsWithBoth(b.logged[size:], r.Host, r.Forwarded)
-}
-
-// startsWithBothPortable reports whether text, which is long enough, starts with first and goes on with second.
-func startsWithBothPortable(text, first, second []byte) bool {
-	return bytes.HasPrefix(text, first) && bytes.HasPrefix(text[len(first):], second)
-}
-
 // start returns an empty burst for the current line, or nil if the line does not count.
-func (m *Mapper) start(lengths uint64) *Burst {
-	if last := &m.bursts[m.newest]; len(last.logged) > maxLogged {
+func (m *Mapper) start() *Burst {
+	if last := &m.bursts[m.newest]; cap(last.logged.text) > maxLogged {
 		m.end(last)
 		*last = Burst{}
 	}
 	m.newest++
 	r, b := m.request, &m.bursts[m.newest]
 	m.end(b)
-	b.lengths, b.logged = lengths, append(append(append(append(b.logged[:0], r.Client...), r.Agent...), r.Host...), r.Forwarded...)
-	b.Agent, b.forwarded = b.logged[len(r.Client):][:len(r.Agent)], b.logged[len(b.logged)-len(r.Forwarded):]
+	b.logged.set(&r.Request)
+	peer := unsafe.SliceData(r.Client)
 	if r.Origin = &b.Origin; !m.complete() {
 		return nil
 	}
-	if len(r.Forwarded) == 0 {
-		b.forwarded = nil
+	b.Client, b.Agent, b.masked = b.logged.client, b.logged.agent, len(r.Forwarded) < len(b.logged.forwarded)
+	if len(r.Client) != len(b.Client) || unsafe.SliceData(r.Client) != peer {
+		b.Client = b.logged.keep(r.Client)
 	}
-	b.texts = append(append(b.texts[:0], b.Site...), r.Client...)
-	b.Site, b.Client = b.texts[:len(b.Site)], b.texts[len(b.Site):]
+	b.Site = b.logged.keep(b.Site)
 	b.site, b.judge = b.site.Reuse().Text(b.Site), nil
 	if b.Crawler == nil {
 		b.who = b.who.Reuse().Fields(people)
@@ -138,9 +118,6 @@ func (m *Mapper) start(lengths uint64) *Burst {
 	at, gap := r.Time-b.Week.Start, b.Settings.VisitGap
 	slot := r.Time - int64(uint32(at)%uint32(gap))
 	b.from, b.until = max(b.From, slot), min(b.Until, slot+gap)
-	if len(b.logged) > maxLogged { // its lengths may have run into each other
-		b.close()
-	}
 	b.Seen, b.Pages = Seen{0, at, at}, Seen{0, math.MaxInt64, 0}
 	return b
 }

@@ -119,9 +119,10 @@ func (b *batch) hashKeysPortable() {
 			m.hash = spread * (fold(w[0]^secrets[0], w1^secrets[1]) ^ fold(w2^secrets[2], w3^secrets[3]) ^
 				fold(w4^secrets[4], w5^secrets[5]) ^ fold(w6^secrets[6], w7^secrets[7]))
 		}
-		slots[i] = uintptr(unsafe.Pointer(&m.table.slots[m.table.home(m.hash)]))
+		slots[2*i] = uintptr(unsafe.Pointer(&m.table.slots[m.table.home(m.hash)]))
+		slots[2*i+1] = slots[2*i] + 16
 	}
-	prefetch(&slots, b.n)
+	prefetch(&slots, 2*b.n)
 }
 
 // findCandidates is the second stage.

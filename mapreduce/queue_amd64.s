@@ -44,6 +44,7 @@ home:
 	SHRXQ      CX, BX, BX
 	MOVQ       table_slots(DI), DI
 	PREFETCHT0 (DI)(BX*8)
+	PREFETCHT0 16(DI)(BX*8)
 	ADDQ       $emit__size, SI
 
 test:
