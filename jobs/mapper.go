@@ -28,7 +28,7 @@ type Mapper struct {
 	judges judges
 	newest uint8
 	index  [1 << indexBits]uint8 // by hashSender; it may be stale
-	bursts [openBursts]Burst     // a ring, in which the newest takes the place of the oldest
+	bursts [openBursts]Burst     // a ring, in which the one after the newest is empty
 }
 
 // NewMapper returns a Mapper of the lines that are parsed into r. When it needs to, it calls complete, which
@@ -94,10 +94,12 @@ func (m *Mapper) start() *Burst {
 	}
 	m.newest++
 	r, b := m.request, &m.bursts[m.newest]
-	m.end(b)
 	b.logged.set(&r.Request)
 	peer := unsafe.SliceData(r.Client)
-	if r.Origin = &b.Origin; !m.complete() {
+	r.Origin = &b.Origin
+	counts := m.complete()
+	m.end(&m.bursts[m.newest+1]) // now, while the processor waits for the crawler's name
+	if !counts {
 		return nil
 	}
 	b.Client, b.Agent, b.masked = b.logged.client, b.logged.agent, len(r.Forwarded) < len(b.logged.forwarded)

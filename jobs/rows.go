@@ -33,14 +33,13 @@ const MaxRanked = 1000
 // ranking keeps the MaxRanked items with the most requests. Of equals the earlier stays, so items that
 // come in key order have their ties broken by key.
 type ranking[Item any] struct {
-	entries []ranked[Item]
+	entries []ranked[Item] // in the order added
 	floor   int64
-	added   int
+	scratch []int64
 }
 
 type ranked[Item any] struct {
 	requests int64
-	order    int
 	item     Item
 }
 
@@ -48,28 +47,44 @@ type ranked[Item any] struct {
 func (r *ranking[Item]) admits(requests int64) bool { return requests > r.floor }
 
 func (r *ranking[Item]) add(requests int64, item Item) {
-	r.added++
-	if r.entries = append(r.entries, ranked[Item]{requests, r.added, item}); len(r.entries) == 2*MaxRanked {
+	if r.entries = append(r.entries, ranked[Item]{requests, item}); len(r.entries) == 2*MaxRanked {
 		r.trim()
-		r.floor = r.entries[MaxRanked-1].requests
 	}
 }
 
+// trim drops all but the MaxRanked busiest of more than that many entries.
 func (r *ranking[Item]) trim() {
-	slices.SortFunc(r.entries, func(a, b ranked[Item]) int {
-		if a.requests != b.requests {
-			return cmp.Compare(b.requests, a.requests)
+	r.scratch = r.scratch[:0]
+	for i := range r.entries {
+		r.scratch = append(r.scratch, r.entries[i].requests)
+	}
+	slices.Sort(r.scratch)
+	kept := r.scratch[len(r.scratch)-MaxRanked:]
+	r.floor = kept[0]
+	atFloor, _ := slices.BinarySearch(kept, r.floor+1)
+	r.entries = slices.DeleteFunc(r.entries, func(e ranked[Item]) bool {
+		if e.requests == r.floor {
+			atFloor--
+			return atFloor < 0
 		}
-		return a.order - b.order
+		return e.requests < r.floor
 	})
-	r.entries = r.entries[:min(len(r.entries), MaxRanked)]
 }
 
 // drain yields the items, busiest first, and leaves the ranking empty.
 func (r *ranking[Item]) drain(yield func(Item)) {
-	r.trim()
-	for _, entry := range r.entries {
-		yield(entry.item)
+	if len(r.entries) > MaxRanked {
+		r.trim()
+	}
+	r.scratch = r.scratch[:0]
+	for i := range r.entries {
+		r.scratch = append(r.scratch, int64(i))
+	}
+	slices.SortFunc(r.scratch, func(a, b int64) int {
+		return cmp.Or(cmp.Compare(r.entries[b].requests, r.entries[a].requests), cmp.Compare(a, b))
+	})
+	for _, i := range r.scratch {
+		yield(r.entries[i].item)
 	}
 	r.entries, r.floor = r.entries[:0], 0
 }

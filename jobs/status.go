@@ -17,7 +17,7 @@ type StatusClientsRow struct {
 	Week     Date   `parquet:"week,date"`
 	Status   int32  `parquet:"status"`
 	Client   string `parquet:"client"`
-	Requests int64  `parquet:"requests" total:"sum"`
+	Requests int64  `parquet:"requests,dict" total:"sum"`
 	Bytes    int64  `parquet:"bytes" total:"sum"`
 }
 

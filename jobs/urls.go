@@ -16,12 +16,12 @@ type URLsRow struct {
 	Crawler      string `parquet:"crawler,dict"`
 	Verification string `parquet:"verification,dict"`
 	URL          string `parquet:"url"`
-	Requests     int64  `parquet:"requests" total:"sum"`
-	Redirects    int64  `parquet:"redirects" total:"sum"` // 3xx but for 304
-	Errors       int64  `parquet:"errors" total:"sum"`    // 400 and above
-	FirstSeen    int64  `parquet:"first_seen,timestamp(millisecond)" total:"min"`
-	LastSeen     int64  `parquet:"last_seen,timestamp(millisecond)" total:"max"`
-	LastStatus   int32  `parquet:"last_status" total:"none"` // the highest in the last second
+	Requests     int64  `parquet:"requests,dict" total:"sum"`
+	Redirects    int64  `parquet:"redirects,dict" total:"sum"` // 3xx but for 304
+	Errors       int64  `parquet:"errors,dict" total:"sum"`    // 400 and above
+	FirstSeen    int64  `parquet:"first_seen,timestamp(millisecond),uncompressed" total:"min"`
+	LastSeen     int64  `parquet:"last_seen,timestamp(millisecond),uncompressed" total:"max"`
+	LastStatus   int32  `parquet:"last_status,dict" total:"none"` // the highest in the last second
 	// RevisitSeconds is the mean time between the requests, or nil if there was only one.
 	RevisitSeconds *float64 `parquet:"revisit_seconds" total:"none"`
 }
@@ -31,11 +31,11 @@ type URLsRow struct {
 type StatusURLsRow struct {
 	Site         string `parquet:"site,dict"`
 	Week         Date   `parquet:"week,date"`
-	Status       int32  `parquet:"status"`
+	Status       int32  `parquet:"status,dict"`
 	Crawler      string `parquet:"crawler,dict"`
 	Verification string `parquet:"verification,dict"`
 	URL          string `parquet:"url"`
-	Requests     int64  `parquet:"requests" total:"sum"`
+	Requests     int64  `parquet:"requests,dict" total:"sum"`
 }
 
 // TopPagesRow is one of the MaxRanked URLs with the most GETs answered below 400, for a site, week,

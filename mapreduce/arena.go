@@ -20,11 +20,12 @@ const (
 	// arenaSlack lets an empty arena take the largest key, whatever the budget.
 	arenaSlack    = 64 << 20 / 8
 	maxArenaWords = 1<<32 - 1
+	lineWords     = 8 // in a cache line
 )
 
 // reset frees everything. Offset 0 holds a length that no key has, so that it can stand for no entry.
 func (a *arena) reset() {
-	a.words[0], a.used = math.MaxUint64, 1
+	a.words[0], a.used = math.MaxUint64, lineWords
 	clear(a.free[:])
 }
 
@@ -69,5 +70,5 @@ func bytesOf(words []uint64) []byte {
 // splitEntry returns the key and value of the entry that words starts with.
 func splitEntry(words []uint64, shape *Shape) (key []byte, value []uint64) {
 	head := headWords(words[0])
-	return bytesOf(words[1:head])[:words[0]], words[head : head+shape.words]
+	return bytesOf(words[1:])[:words[0]], words[head : head+shape.words]
 }

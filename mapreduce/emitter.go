@@ -1,6 +1,9 @@
 package mapreduce
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+)
 
 // Emitter takes one worker's map output and combines it in memory, spilling sorted runs to disk past
 // its budget. It is not safe for concurrent use.
@@ -113,34 +116,48 @@ func (e *Emitter) flush() {
 	}
 }
 
-// combine is a batch's last stage.
+// combine is a batch's last stage. Whether a key is new cannot be predicted, so known keys go first, all together.
 func (e *Emitter) combine(b *batch, shape *Shape) {
 	words := e.arena.words
-	b.checkCandidates(words)
-	for i := range b.emits[:b.n] {
-		m, value := &b.emits[i], b.values[i*shape.words:]
-		if m.candidate == 0 || m.short[0] > shortKey {
-			// The entry may be newer than the look for a candidate, or further away.
-			if m.candidate = m.table.find(words, m.head(), m.hash); m.candidate == 0 {
-				e.insert(m, value[:shape.words])
-				continue
-			}
+	confirmed := b.checkCandidates(words)
+	for rest := confirmed; rest != 0; rest &= rest - 1 {
+		i := bits.TrailingZeros32(rest) % batchSize
+		m := &b.emits[i]
+		shape.merge(&words[int(m.candidate)+headWords(m.short[0])], &b.values[i*shape.words])
+	}
+	for rest := ^confirmed & uint32(uint64(1)<<b.n-1); rest != 0; rest &= rest - 1 {
+		i := bits.TrailingZeros32(rest) % batchSize
+		m, value := &b.emits[i], b.values[i*shape.words:][:shape.words]
+		// The entry may be newer than the look for a candidate, or further away.
+		if slot := m.table.find(words, m); *slot == 0 {
+			e.insert(m, slot, value)
+		} else {
+			shape.merge(&words[int(uint32(*slot))+headWords(m.short[0])], &value[0])
 		}
-		shape.merge(&words[int(m.candidate)+headWords(m.short[0])], &value[0])
 	}
 	b.n = 0
 }
 
-func (e *Emitter) insert(m *emit, value []uint64) {
-	t, head := m.table, m.head()
-	size := len(head) + len(value)
-	if t.growth()+t.chunkFor(size) > 0 {
-		e.makeRoom(t, size)
+// insert adds an entry, given the free slot for it.
+func (e *Emitter) insert(m *emit, slot *uint64, value []uint64) {
+	t, head := m.table, headWords(m.short[0])
+	size := head + len(value)
+	if room := max(size, len(m.short)); t.growth()+t.chunkFor(room) > 0 {
+		e.makeRoom(t, room)
+		slot = t.find(e.arena.words, m)
 	}
 	last := &t.chunks[len(t.chunks)-1]
-	entry := e.arena.words[last.filled:][:size]
-	copy(entry[copy(entry, head):], value)
-	t.place(m.hash>>32<<32 | uint64(last.filled))
+	entry := e.arena.words[last.filled:]
+	if w := &m.short; w[0] <= shortKey {
+		to := (*[len(w)]uint64)(entry)
+		to[0], to[1], to[2], to[3], to[4], to[5], to[6], to[7] = w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7]
+	} else {
+		copy(entry, m.long)
+	}
+	for i, word := range value {
+		entry[head+i] = word
+	}
+	*slot = m.hash>>32<<32 | uint64(last.filled)
 	last.filled += size
 	t.count++
 }

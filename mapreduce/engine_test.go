@@ -156,7 +156,7 @@ func TestSpillFailureIsReported(t *testing.T) {
 }
 
 func FuzzStoredRun(f *testing.F) {
-	f.Add([]byte("\x06counts\x05\x00\x01a\x02\x0e"))
+	f.Add([]byte("\x06counts\x05\x01\x03a\x05\x1d"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		cursor := StoredRun(&testCounts.Shape, storedIn(data))()
 		entries := 0

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -27,7 +28,7 @@ const ones, highs = 0x0101010101010101, 0x8080808080808080
 func (k Key) text(text []byte) Key {
 	// A field of a line has the rest of the line behind it. Copying and checking some of that too
 	// saves the branches on its length.
-	const step = 32
+	const step = copyStep
 	if size := len(text)&^(step-1) + step; cap(text) >= size && cap(k)-len(k) >= size {
 		var seen uint64
 		for from, to := text[:size], k[len(k):len(k)+size]; len(from) >= step && len(to) >= step; from, to = from[step:], to[step:] {
@@ -94,28 +95,39 @@ func (k Key) Int(n int64) Key {
 	sign := n >> 63
 	size := (bits.Len64(uint64(n^sign)) + 7) >> 3
 	at := len(k)
-	k = binary.BigEndian.AppendUint64(append(k, byte(0x80+size)^byte(sign)), uint64(n)<<(uint(64-8*size)&63))
+	if cap(k)-at < 9 {
+		k = slices.Grow(k, 9)
+	}
+	field := (*[9]byte)(k[at : at+9])
+	field[0] = byte(0x80+size) ^ byte(sign)
+	binary.BigEndian.PutUint64(field[1:], uint64(n)<<(uint(64-8*size)&63))
 	return k[:at+1+size]
 }
-
-// keyStep is how many bytes of a short field are copied in one go, whatever its length.
-const keyStep = 32
 
 // Reuse empties a key that is kept for [Key.Fields], or makes one if k is nil.
 func (k Key) Reuse() Key {
 	if k == nil {
-		return make(Key, 0, keyStep)
+		return make(Key, 0, copyStep)
 	}
 	return k[:0]
 }
 
 // Fields appends all the fields of another key, which is quicker than encoding them again.
-func (k Key) Fields(fields Key) Key {
-	if len(fields) > keyStep || cap(fields) < keyStep || cap(k)-len(k) < keyStep {
-		return append(k, fields...)
+func (k Key) Fields(fields Key) Key { return appendShort(k, fields) }
+
+// copyStep is how many bytes of a short text are copied, whatever its length.
+const copyStep = 32
+
+// appendShort is append for texts that are mostly short. Where both slices have room to spare it has no branch on the
+// length, and overwrites some of that room.
+func appendShort(to, text []byte) []byte {
+	if len(text) > copyStep || cap(text) < copyStep || cap(to)-len(to) < copyStep {
+		return append(to, text...)
 	}
-	*(*[keyStep]byte)(k[len(k) : len(k)+keyStep]) = [keyStep]byte(fields[:keyStep])
-	return k[:len(k)+len(fields)]
+	from, room := (*[2][copyStep / 2]byte)(unsafe.Pointer(&text[:1][0])), (*[2][copyStep / 2]byte)(unsafe.Pointer(&to[:len(to)+1][len(to)]))
+	room[0] = from[0]
+	room[1] = from[1]
+	return to[:len(to)+len(text)]
 }
 
 // Rest appends bytes as they are, as the key's last field.
@@ -162,4 +174,4 @@ func (f *Fields) Int() int64 {
 }
 
 // Rest returns the unread bytes, which are valid only as long as f is.
-func (f *Fields) Rest() []byte { return f.rest }
+func (f *Fields) Rest() []byte { return slices.Clip(f.rest) }

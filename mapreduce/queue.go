@@ -13,7 +13,7 @@ import (
 // Keys of up to shortKey bytes are handled as a fixed number of words, since a branch on their length
 // would be mispredicted more often than not.
 const (
-	batchSize = 32
+	batchSize = 32 // a bit each in a uint32
 	shortKey  = 56
 )
 
@@ -128,18 +128,18 @@ func (b *batch) hashKeysPortable() {
 // findCandidates is the second stage.
 func (b *batch) findCandidates(words []uint64) {
 	var entries [2 * batchSize]uintptr
-	base := uintptr(unsafe.Pointer(&words[0]))
+	base, last := uintptr(unsafe.Pointer(&words[0])), uintptr(len(b.values)/batchSize*8+15)
 	for i := range b.emits[:b.n] {
 		m := &b.emits[i]
 		m.candidate = m.table.candidate(m.hash)
 		entries[2*i] = base + 8*uintptr(m.candidate)
-		entries[2*i+1] = entries[2*i] + 63
+		entries[2*i+1] = entries[2*i] + uintptr(m.short[0])&^7 + last
 	}
 	prefetch(&entries, 2*b.n)
 }
 
-// checkCandidatesPortable drops the candidates of short keys that have another key, as offset 0 does.
-func (b *batch) checkCandidatesPortable(words []uint64) {
+// checkCandidatesPortable returns a bit for each short key whose candidate is its entry, as offset 0 never is.
+func (b *batch) checkCandidatesPortable(words []uint64) (confirmed uint32) {
 	for i := range b.emits[:b.n] {
 		m := &b.emits[i]
 		w := &m.short
@@ -147,9 +147,9 @@ func (b *batch) checkCandidatesPortable(words []uint64) {
 			continue
 		}
 		e, mask := (*[8]uint64)(words[m.candidate:]), &keyMasks[w[0]%64]
-		if e[0]^w[0]|(e[1]&mask[1]^w[1])|(e[2]&mask[2]^w[2])|(e[3]&mask[3]^w[3])|
-			(e[4]&mask[4]^w[4])|(e[5]&mask[5]^w[5])|(e[6]&mask[6]^w[6])|(e[7]&mask[7]^w[7]) != 0 {
-			m.candidate = 0
-		}
+		differing := e[0] ^ w[0] | (e[1]&mask[1] ^ w[1]) | (e[2]&mask[2] ^ w[2]) | (e[3]&mask[3] ^ w[3]) |
+			(e[4]&mask[4] ^ w[4]) | (e[5]&mask[5] ^ w[5]) | (e[6]&mask[6] ^ w[6]) | (e[7]&mask[7] ^ w[7])
+		confirmed |= uint32(1-min(differing, 1)) << (i % batchSize)
 	}
+	return confirmed
 }

@@ -16,19 +16,18 @@ func (b *batch) hashKeys() {
 	}
 }
 
-func (b *batch) checkCandidates(words []uint64) {
+func (b *batch) checkCandidates(words []uint64) uint32 {
 	if hasVectors {
-		checkCandidatesAVX512(b, &words[0])
-	} else {
-		b.checkCandidatesPortable(words)
+		return checkCandidatesAVX512(b, &words[0])
 	}
+	return b.checkCandidatesPortable(words)
 }
 
 //go:noescape
 func hashKeysAVX512(b *batch, secrets *[8]uint64)
 
 //go:noescape
-func checkCandidatesAVX512(b *batch, words *uint64)
+func checkCandidatesAVX512(b *batch, words *uint64) uint32
 
 // prefetch starts loading the first n addresses into the cache, and does not wait.
 //

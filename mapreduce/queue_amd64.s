@@ -53,35 +53,38 @@ test:
 	VZEROUPPER
 	RET
 
-// func checkCandidatesAVX512(b *batch, words *uint64)
-TEXT ·checkCandidatesAVX512(SB), NOSPLIT, $0-16
-	MOVQ b+0(FP), SI
-	MOVQ words+8(FP), DI
-	MOVQ batch_n(SI), DX
-	LEAQ batch_emits(SI), SI
-	MOVQ $-1, R8
-	XORL R9, R9
-	JMP  test
+// func checkCandidatesAVX512(b *batch, words *uint64) uint32
+TEXT ·checkCandidatesAVX512(SB), NOSPLIT, $0-20
+	MOVQ   b+0(FP), SI
+	MOVQ   words+8(FP), DI
+	MOVQ   batch_n(SI), DX
+	IMUL3Q $emit__size, DX, AX
+	LEAQ   batch_emits(SI)(AX*1), SI
+	MOVQ   $-1, R8
+	XORL   R9, R9
+	JMP    test
 
 loop:
-	MOVQ emit_short(SI), CX
-	MOVL emit_candidate(SI), BX
-	CMPQ CX, $const_shortKey
-	JA   next
+	// From the last emit to the first, each shifting its bit in. A long key differs in its length from offset 0.
+	SUBQ      $emit__size, SI
+	MOVQ      emit_short(SI), CX
+	MOVL      emit_candidate(SI), BX
+	XORL      R10, R10
+	CMPQ      CX, $const_shortKey
+	CMOVQHI   R10, BX
+	CMOVQHI   R10, CX
 	HEAD_MASK
 	VMOVDQU64 emit_short(SI), Z0
 	VPCMPB    $4, (DI)(BX*8), Z0, K1, K2
 	KORTESTQ  K2, K2
-	CMOVLNE   R9, BX
-	MOVL      BX, emit_candidate(SI)
-
-next:
-	ADDQ $emit__size, SI
+	SETEQ     R10
+	LEAL      (R10)(R9*2), R9
 
 test:
 	DECQ DX
 	JGE  loop
 	VZEROUPPER
+	MOVL R9, ret+16(FP)
 	RET
 
 // func prefetch(addresses *[2 * batchSize]uintptr, n int)

@@ -25,11 +25,12 @@ type Run func() Cursor
 // A stored run is a series of blocks, among which those of other aggregates may stand. A block is the
 // aggregate's name and then its entries, both behind their length as a varint. An entry is the number of
 // bytes that its key shares with the one before in the block, the number of other bytes, those bytes,
-// and each word of the value as a signed varint.
+// and each word of the value with its sign in the lowest bit. See appendNumber for an entry's numbers.
 const (
 	runBlockBytes = 32 << 10
 	// maxRunBlock is far above any real block, and keeps a damaged length from exhausting memory.
 	maxRunBlock = 64 << 20
+	maxNumber   = 9 // bytes
 )
 
 // RunWriter stores a run. It makes one Write for each block, and each block can be read alone.
@@ -43,34 +44,56 @@ type RunWriter struct {
 }
 
 // NewRunWriter starts a run of an aggregate.
-func NewRunWriter(out io.Writer, shape *Shape) *RunWriter { return &RunWriter{out: out, shape: shape} }
+func NewRunWriter(out io.Writer, shape *Shape) *RunWriter {
+	return &RunWriter{out: out, shape: shape, previous: make([]byte, 0, 256)}
+}
 
 // Add appends an entry, whose key must sort after the last.
 func (w *RunWriter) Add(key []byte, value []uint64) {
 	shared := sharedPrefix(w.previous, key)
 	fresh := key[shared:]
-	entries := binary.AppendUvarint(w.entries, uint64(shared))
-	entries = append(binary.AppendUvarint(entries, uint64(len(fresh))), fresh...)
+	entries := appendShort(appendNumber(appendNumber(w.entries, uint64(shared)), uint64(len(fresh))), fresh)
 	for _, word := range value {
-		entries = binary.AppendVarint(entries, int64(word))
+		entries = appendNumber(entries, word<<1^uint64(int64(word)>>63))
 	}
-	w.entries, w.previous = entries, append(w.previous[:0], key...)
+	w.entries, w.previous = entries, appendShort(w.previous[:shared], fresh)
 	if len(entries) >= runBlockBytes {
 		_ = w.Flush() // the next Flush returns the error
 	}
 }
 
+// appendNumber writes seven bits a byte, like a varint, but needs no loop: as many low bits of the first byte are
+// zero as bytes follow it. A first byte of zero is followed by all eight.
+func appendNumber(to []byte, n uint64) []byte {
+	if n >= 1<<56 {
+		return binary.LittleEndian.AppendUint64(append(to, 0), n)
+	}
+	more := (bits.Len64(n|1) - 1) * 37 >> 8 // divided by 7
+	return binary.LittleEndian.AppendUint64(to, (n<<1|1)<<(more&7))[:len(to)+1+more]
+}
+
+// number reads what appendNumber wrote at the start of data, and returns its size.
+func number(data *[maxNumber]byte) (n uint64, size int) {
+	word := binary.LittleEndian.Uint64(data[:])
+	if size = bits.TrailingZeros64(word) + 1; size > 8 {
+		return binary.LittleEndian.Uint64(data[1:]), maxNumber
+	}
+	return word >> size & (1<<(7*size&63) - 1), size
+}
+
 func sharedPrefix(a, b []byte) int {
 	n, limit := 0, min(len(a), len(b))
-	for ; n+8 <= limit; n += 8 {
-		if diff := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); diff != 0 {
+	if limit < 8 {
+		for n < limit && a[n] == b[n] {
+			n++
+		}
+		return n
+	}
+	for ; ; n = min(n+8, limit-8) {
+		if diff := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); diff != 0 || n == limit-8 {
 			return n + bits.TrailingZeros64(diff)/8
 		}
 	}
-	for n < limit && a[n] == b[n] {
-		n++
-	}
-	return n
 }
 
 // Flush writes the entries added so far, and returns the first error that writing met.
@@ -106,7 +129,7 @@ func StoredRun(shape *Shape, open func() (io.ReadCloser, error)) Run {
 		if err != nil {
 			return failedCursor{err}
 		}
-		return &storedCursor{source: source, in: bufio.NewReaderSize(source, 256), shape: shape, value: make([]uint64, shape.words)}
+		return &storedCursor{source: source, in: bufio.NewReaderSize(source, 256), shape: shape, key: make([]byte, 0, 256), value: make([]uint64, shape.words)}
 	}
 }
 
@@ -128,38 +151,24 @@ func (c *storedCursor) Next() (key []byte, value []uint64) {
 		}
 		c.readBlock()
 	}
-	block := c.rest
-	shared, at := uvarint(block, 0)
-	fresh, at := uvarint(block, at)
-	if at <= len(block) && shared <= uint64(len(c.key)) && fresh <= uint64(len(block)-at) {
-		key, value = c.key[:shared], c.value
-		key = append(key, block[at:at+int(fresh)]...)
+	// A block has room behind it for the numbers of an entry, so that reading one that is cut off does no harm.
+	size, block := len(c.rest), c.rest[:cap(c.rest)]
+	shared, at := number((*[maxNumber]byte)(block))
+	fresh, n := number((*[maxNumber]byte)(block[at:]))
+	if at += n; at <= size && shared <= uint64(len(c.key)) && fresh <= uint64(size-at) {
+		key, value = appendShort(c.key[:shared], block[at:at+int(fresh)]), c.value
 		at += int(fresh)
 		for i := range value {
-			var zigzag uint64
-			zigzag, at = uvarint(block, at)
-			value[i] = zigzag>>1 ^ -(zigzag & 1)
+			zigzag, n := number((*[maxNumber]byte)(block[at:]))
+			value[i], at = zigzag>>1^-(zigzag&1), at+n
 		}
-		if at <= len(block) {
-			c.key, c.rest = key, block[at:]
+		if at <= size {
+			c.key, c.rest = key, block[at:size]
 			return key, value
 		}
 	}
 	c.rest, c.err = nil, errDamagedRun
 	return nil, nil
-}
-
-// uvarint reads a number at an offset and returns the offset after it, which is past the end if the
-// number is cut off. Unlike the library's, it is small enough to be inlined.
-func uvarint(data []byte, at int) (n uint64, next int) {
-	for shift := uint(0); uint(at) < uint(len(data)); shift += 7 {
-		c := data[at]
-		n |= uint64(c&0x7f) << (shift & 63)
-		if at++; c < 0x80 {
-			return n, at
-		}
-	}
-	return 0, len(data) + 1
 }
 
 func (c *storedCursor) readBlock() {
@@ -186,7 +195,7 @@ func (c *storedCursor) readField() error {
 	if size > maxRunBlock {
 		return errDamagedRun
 	}
-	c.block = slices.Grow(c.block[:0], int(size))[:size]
+	c.block = slices.Grow(c.block[:0], int(size)+maxNumber*(2+c.shape.words))[:size]
 	if _, err = io.ReadFull(c.in, c.block); errors.Is(err, io.EOF) {
 		return errDamagedRun
 	}

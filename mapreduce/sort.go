@@ -29,6 +29,7 @@ func (e *Emitter) sort(t *table) []uint64 {
 	items := unsafe.Slice((*sortItem)(unsafe.Pointer(&scratch[0])), 2*t.count)
 	n := 0
 	for _, chunk := range t.chunks {
+		prefetchAll(words[chunk.start:chunk.filled]) // the walk would wait for each line in turn
 		for at := chunk.start; at < chunk.filled; at += headWords(words[at]) + t.Shape.words {
 			items[n].at = uint64(at)
 			n++
@@ -40,6 +41,17 @@ func (e *Emitter) sort(t *table) []uint64 {
 		scratch[i] = items[i].at
 	}
 	return scratch[:n]
+}
+
+func prefetchAll(words []uint64) {
+	var lines [2 * batchSize]uintptr
+	for len(words) > 0 {
+		n := 0
+		for ; n < len(lines) && len(words) > 0; n++ {
+			lines[n], words = uintptr(unsafe.Pointer(&words[0])), words[min(lineWords, len(words)):]
+		}
+		prefetch(&lines, n)
+	}
 }
 
 // sorter is a most-significant-digit radix sort that reads each key one word at a time.

@@ -1,8 +1,8 @@
 package mapreduce
 
 import (
+	"bytes"
 	"math/bits"
-	"slices"
 )
 
 // table is an open-addressing hash table of one bucket's entries in an arena.
@@ -98,13 +98,23 @@ func (t *table) candidate(hash uint64) uint32 {
 	return uint32(nearest)
 }
 
-// find returns the offset of the entry that starts with head, or 0.
-func (t *table) find(words, head []uint64, hash uint64) uint32 {
-	slots := t.slots
-	for i := t.home(hash); ; i = (i + 1) & uint64(len(slots)-1) {
-		slot := slots[i]
-		if slot == 0 || (slot^hash)>>32 == 0 && slices.Equal(words[uint32(slot):][:len(head)], head) {
-			return uint32(slot)
+// find returns the slot of an emit's entry, or else the free one where that belongs.
+func (t *table) find(words []uint64, m *emit) *uint64 {
+	slots, hash := t.slots, m.hash
+	i, mask := t.home(hash), uint64(len(slots)-1)
+	// The first slots of other entries are passed without a branch.
+	other := func(slot uint64) uint64 { return min(slot, (slot^hash)>>32, 1) }
+	first := other(slots[i])
+	second := first & other(slots[(i+1)&mask])
+	for i += first + second + second&other(slots[(i+2)&mask]); ; i++ {
+		slot := &slots[i&mask]
+		if *slot == 0 {
+			return slot
+		}
+		if (*slot^hash)>>32 == 0 {
+			if head := bytesOf(m.head()); bytes.HasPrefix(bytesOf(words[uint32(*slot):]), head) {
+				return slot
+			}
 		}
 	}
 }
