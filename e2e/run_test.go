@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"compress/bzip2"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -84,6 +85,20 @@ func TestQuietPrintsNothingOnAGoodRun(t *testing.T) {
 		}
 	}
 	u.logmill("run", "logs", "-o", "loud").exits(0, "Skipped logs/error.log", "line 501").prints("500 counted, 1 rejected", "Googlebot")
+}
+
+func TestQuietWarnsOfMoreThanATornLine(t *testing.T) {
+	for _, c := range []struct {
+		good, bad int
+		warns     bool
+	}{{5, 1, false}, {5, 2, true}, {500, 5, false}, {500, 6, true}, {110_000, 1001, true}} {
+		u := newUser(t)
+		u.write("access.log", logText(1, c.good)+strings.Repeat("damaged\n", c.bad))
+		text := u.logmill("run", "access.log", "-o", "out", "--jobs", "status", "--quiet").exits(0).output()
+		if (text != "") != c.warns || c.warns && !strings.Contains(text, fmt.Sprintf("access.log: %d of %d new lines", c.bad, c.good+c.bad)) {
+			t.Errorf("%+v: it printed %q", c, text)
+		}
+	}
 }
 
 func TestMetricsParse(t *testing.T) {

@@ -155,10 +155,11 @@ func (m *mapped) mapTails(ctx context.Context, out *mapreduce.Emitter) error {
 	return nil
 }
 
+// manyRejects among the new lines of a log show a change of format, however good the log was so far.
+const manyRejects = 1000
+
 // checkRejects refuses a log that is mostly rejects, which means that its format was mistaken.
 func (r *reading) checkRejects() error {
-	// So many new rejects show a change of format, however good the log was so far.
-	const manyRejects = 1000
 	rejected, lines := r.entry.Rejected, r.entry.Lines
 	if r.lines.Rejected > manyRejects {
 		rejected, lines = r.lines.Rejected, r.lines.total()

@@ -18,11 +18,7 @@ import (
 	"logmill/mapreduce"
 )
 
-const (
-	topCrawlers = 10
-	// leastAlarming is how many rejected lines of one log need a person, if they are over a tenth of its new ones.
-	leastAlarming = 10
-)
+const topCrawlers = 10
 
 // Summary is what one run did. It is the content of run.json.
 type Summary struct {
@@ -128,7 +124,8 @@ func (r *run) summarise(m *mapped) {
 		if first, ok := reading.firstReject(); ok {
 			s.Rejects = append(s.Rejects, FileNote{reading.Name,
 				fmt.Sprintf("%d rejected, first line %d: %s", reading.lines.Rejected, first.line, first.reason)})
-			if rejected := reading.lines.Rejected; rejected >= leastAlarming && rejected > reading.lines.total()/10 {
+			// One line is torn now and then, by a crash or by copytruncate, and nobody can mend it.
+			if rejected := reading.lines.Rejected; rejected > min(max(reading.lines.total()/100, 1), manyRejects) {
 				r.warnf("%s: %d of %d new lines cannot be read as %s, the first being line %d. Has its format changed?",
 					reading.Name, rejected, reading.lines.total(), reading.log.Format, first.line)
 			}
