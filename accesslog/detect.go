@@ -11,6 +11,8 @@ import (
 var (
 	// ErrNotAccessLog is wrapped with what the file is instead.
 	ErrNotAccessLog = errors.New("not an access log")
+	// ErrIsOutput is the ErrNotAccessLog of a file that an earlier command may have left among the logs.
+	ErrIsOutput = fmt.Errorf("%w: it is a table or metrics, as logmill writes them", ErrNotAccessLog)
 	// ErrNoRequests means that the file has only blank lines and comments so far.
 	ErrNoRequests = errors.New("no requests yet")
 )
@@ -21,8 +23,8 @@ const openingLines = 16
 // detectors keeps the memory of Scanners between calls of Detect.
 var detectors = sync.Pool{New: func() any { return new(Scanner) }}
 
-// Detect names the format of the file that starts with sample, which may be cut inside a line.
-// Any error but the two above means that the format is unknown or ambiguous, and says what to pass.
+// Detect names the format of the file whose unpacked text starts with sample, which may be cut inside a line.
+// Any error but those above means that the format is unknown or ambiguous, and says what to pass.
 func Detect(sample []byte, o Options) (Format, error) {
 	candidates, err := o.candidates()
 	if err != nil {

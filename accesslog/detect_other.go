@@ -7,33 +7,28 @@ import (
 	"strings"
 )
 
-// signatures identify files by their first bytes. Some of them, such as a page that quotes a
-// request or an archive of logs, have lines that would pass for requests.
-var signatures = []struct {
-	at          int
-	magic, what string
-}{
-	{0, "PK\x03\x04", "a zip archive; unpack any logs in it"},
-	{0, "7z\xbc\xaf", "a 7z archive; unpack any logs in it"},
-	{257, "ustar\x00", "a tar archive; unpack any logs in it"},
-	{257, "ustar  \x00", "a tar archive; unpack any logs in it"},
-	{0, "PAR1", "a Parquet file"},
-	{0, "%PDF-", "a PDF document"},
-	{0, "SQLite format", "a database"},
-	{0, "#!/", "a script"},
+// signatures identify files by their first bytes. Some, such as a script that quotes a request, have lines
+// that would pass for requests.
+var signatures = []struct{ magic, what string }{
+	{"%PDF-", "a PDF document"},
+	{"SQLite format", "a database"},
+	{"#!/", "a script"},
 }
 
-// Rotated logs are compressed with these, so to skip such a file would lose requests.
-var unreadCompressions = map[string]string{"\xfd7zXZ\x00": "xz", "\x04\x22\x4d\x18": "lz4", "\x1f\x9d": "compress"}
+// isOutput knows logmill's Parquet, CSV and metrics files, and an extract in JSON lines, which would
+// otherwise be read as a log and so count its requests again.
+func isOutput(sample []byte) bool {
+	first, _, _ := bytes.Cut(sample, []byte{'\n'})
+	return hasPrefix(first, "PAR1") || hasPrefix(first, byteOrderMark+"site,") || hasPrefix(first, "# HELP logmill_") ||
+		hasPrefix(first, `{"site":"`) && contains(first, `","crawler":"`) && contains(first, `","verification":"`)
+}
 
 func checkSignature(sample []byte) error {
-	for magic, program := range unreadCompressions {
-		if hasPrefix(sample, magic) {
-			return fmt.Errorf("compressed with %s; decompress it first, or use gzip, zstd or bzip2", program)
-		}
+	if isOutput(sample) {
+		return ErrIsOutput
 	}
 	for _, s := range signatures {
-		if len(sample) > s.at && hasPrefix(sample[s.at:], s.magic) {
+		if hasPrefix(sample, s.magic) {
 			return fmt.Errorf("%w: it is %s", ErrNotAccessLog, s.what)
 		}
 	}

@@ -197,12 +197,12 @@ func (u *user) wantBatch(dir, text string) {
 	u.logmill("check", dir).exits(0)
 }
 
-// contents returns the checksum of every file of the user's, and an entry for every folder.
+// contents returns the checksum of every file of the user's, and an entry for every folder and link.
 func (u *user) contents() map[string]string {
 	u.Helper()
 	sums := map[string]string{}
 	visit := func(path string, entry fs.DirEntry, err error) error {
-		if sums[path] = ""; err != nil || entry.IsDir() {
+		if sums[path] = ""; err != nil || !entry.Type().IsRegular() {
 			return err
 		}
 		data, err := os.ReadFile(path)

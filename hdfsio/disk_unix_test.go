@@ -66,3 +66,14 @@ func TestReplaceKeepsLinksAndPipes(t *testing.T) {
 		t.Errorf("the pipe gave %q", got)
 	}
 }
+
+func TestReplaceKeepsAFilePrivate(t *testing.T) {
+	f := newFolder(t, t.TempDir())
+	f.write("requests.csv", "old")
+	f.must(os.Chmod(f.path("requests.csv"), 0o600))
+	f.must(Replace(t.Context(), f.store, f.path("requests.csv"), func(io.Writer) error { return nil }))
+	f.holds("requests.csv", "")
+	if info, err := os.Stat(f.path("requests.csv")); err != nil || info.Mode().Perm() != 0o600 {
+		t.Errorf("the new file is %v, %v", info, err)
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -77,7 +76,7 @@ func (e *expander) input(pattern string) error {
 	case e.excluded(pattern):
 		e.skip(pattern, reasonExcluded)
 	case isFile(pattern, entries):
-		e.files[absolute(pattern)] = Input{Info: entries[0], Named: true}
+		e.files[Abs(pattern)] = Input{Info: entries[0], Named: true}
 	default:
 		return e.folder(pattern, entries)
 	}
@@ -119,7 +118,7 @@ func (e *expander) found(entry Info, reason string) error {
 	case entry.Size == 0 && isPipe(entry.Path):
 		e.skip(entry.Path, "not a regular file")
 	default:
-		if key := absolute(entry.Path); e.files[key].Path == "" {
+		if key := Abs(entry.Path); e.files[key].Path == "" {
 			e.files[key] = Input{Info: entry}
 		}
 	}
@@ -135,14 +134,14 @@ func (e *expander) children(path string) ([]Info, error) {
 	return entries, err
 }
 
-func (e *expander) skip(path, reason string) { e.skipped[absolute(path)] = Skipped{path, reason} }
+func (e *expander) skip(path, reason string) { e.skipped[Abs(path)] = Skipped{path, reason} }
 
 func (e *expander) excluded(path string) bool {
 	return slices.ContainsFunc(e.exclude, func(pattern string) bool {
 		pattern = slashed(Join(pattern))
 		return doublestar.MatchUnvalidated(pattern, Base(path)) ||
 			doublestar.MatchUnvalidated(pattern, slashed(Join(path))) ||
-			doublestar.MatchUnvalidated(pattern, slashed(absolute(path)))
+			doublestar.MatchUnvalidated(pattern, slashed(Abs(path)))
 	})
 }
 
@@ -164,31 +163,4 @@ func nameReason(name string) string {
 		return "unfinished"
 	}
 	return ""
-}
-
-func slashed(path string) string {
-	if IsLocal(path) {
-		return filepath.ToSlash(path)
-	}
-	return path
-}
-
-func absolute(path string) string {
-	if IsLocal(path) {
-		if abs, err := filepath.Abs(path); err == nil {
-			return abs
-		}
-	}
-	return Join(path)
-}
-
-// resolved gives one name to a folder however many links lead to it.
-func resolved(path string) string {
-	path = absolute(path)
-	if IsLocal(path) {
-		if target, err := filepath.EvalSymlinks(path); err == nil {
-			return target
-		}
-	}
-	return path
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"time"
 )
@@ -45,6 +46,15 @@ func (e earlyEnd) As(target any) bool { return errors.As(e.error, target) }
 
 // tempBase returns an unused hidden name, which no reader's glob matches.
 func tempBase() string { return ".logmill-" + rand.Text() + ".tmp" }
+
+// Stat describes a file. Of a folder it gives only the path and Dir.
+func Stat(ctx context.Context, store Store, path string) (Info, error) {
+	entries, err := store.List(ctx, path)
+	if isFile(path, entries) {
+		return entries[0], nil
+	}
+	return Info{Path: path, Dir: err == nil}, err
+}
 
 // ReadFile returns all of a file.
 func ReadFile(ctx context.Context, store Store, path string) ([]byte, error) {
@@ -87,9 +97,10 @@ func writeTo(ctx context.Context, store Store, path string, write func(io.Writer
 }
 
 // Replace durably writes a file whole or not at all: readers see the old file until the new one is complete.
-// The writer is not buffered. A local link is followed, and a pipe or device is written in place.
+// The writer is not buffered. A local file keeps its mode, a link is followed, and a pipe or device is
+// written in place.
 func Replace(ctx context.Context, store Store, path string, write func(io.Writer) error) error {
-	if l, _ := splitURL(path); l.protocol() == "s3" || isPipe(path) { // an S3 object appears whole
+	if IsS3(path) || isPipe(path) { // an S3 object appears whole
 		return writeTo(ctx, store, path, write)
 	}
 	if IsLocal(path) {
@@ -98,7 +109,10 @@ func Replace(ctx context.Context, store Store, path string, write func(io.Writer
 		}
 	}
 	temp := Join(path, "..", tempBase())
-	err := writeTo(ctx, store, temp, write)
+	err := writeTo(ctx, store, temp, func(w io.Writer) error {
+		keepMode(path, temp)
+		return write(w)
+	})
 	if err == nil {
 		err = store.Sync(ctx, []string{temp})
 	}
@@ -113,6 +127,13 @@ func Replace(ctx context.Context, store Store, path string, write func(io.Writer
 		return err
 	}
 	return store.Sync(ctx, []string{path})
+}
+
+// keepMode gives temp the mode of the local file that it is to replace, so that a private one stays private.
+func keepMode(path, temp string) {
+	if old, err := os.Stat(path); err == nil && IsLocal(path) && old.Mode().IsRegular() {
+		_ = os.Chmod(temp, old.Mode().Perm()|0o600) // some file systems have no modes
+	}
 }
 
 // discard removes a temporary path even when ctx has ended. Failing leaves only hidden litter.

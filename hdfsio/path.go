@@ -2,6 +2,7 @@ package hdfsio
 
 import (
 	"errors"
+	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -40,6 +41,12 @@ func IsLocal(p string) bool {
 	return !remote
 }
 
+// IsS3 reports whether p is an s3:// or s3a:// URL.
+func IsS3(p string) bool {
+	l, _ := splitURL(p)
+	return l.protocol() == "s3"
+}
+
 // Join adds elements to a local path or URL and cleans the result. Join(p, "..") is p's folder.
 func Join(base string, elem ...string) string {
 	l, remote := splitURL(base)
@@ -56,6 +63,44 @@ func Base(p string) string {
 		return path.Base(l.name)
 	}
 	return filepath.Base(p)
+}
+
+func slashed(p string) string {
+	if IsLocal(p) {
+		return filepath.ToSlash(p)
+	}
+	return p
+}
+
+// Abs cleans a path, and makes a local one absolute.
+func Abs(p string) string {
+	if IsLocal(p) {
+		if abs, err := filepath.Abs(p); err == nil {
+			return abs
+		}
+	}
+	return Join(p)
+}
+
+// resolved gives one name to a folder however many links lead to it.
+func resolved(p string) string {
+	p = Abs(p)
+	if IsLocal(p) {
+		if target, err := filepath.EvalSymlinks(p); err == nil {
+			return target
+		}
+	}
+	return p
+}
+
+// SameFile reports whether two paths name one file. It sees through local links.
+func SameFile(a, b string) bool {
+	if !IsLocal(a) || !IsLocal(b) {
+		return Join(a) == Join(b)
+	}
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 // CheckURL refuses a URL that holds a password, without repeating it. Every store call makes this

@@ -26,13 +26,14 @@ type Copy struct {
 // PlanCopies decides where each file in patterns goes, as cp -r would. The destination is a folder if it
 // is one, ends in a slash, or is to take anything but one named file. A glob's matches keep the path below
 // its last plain folder. Unless overwrite is set, a file in the way is an error that matches [fs.ErrExist].
+// One that is itself to be copied is always an error.
 func PlanCopies(ctx context.Context, store Store, patterns []string, destination string, overwrite bool) ([]Copy, []Skipped, error) {
-	existing, err := store.List(ctx, destination)
+	existing, err := Stat(ctx, store, destination)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
-	toFile := isFile(destination, existing)
-	toFolder := err == nil && !toFile || strings.HasSuffix(slashed(destination), "/") || len(patterns) > 1
+	toFile := err == nil && !existing.Dir
+	toFolder := existing.Dir || strings.HasSuffix(slashed(destination), "/") || len(patterns) > 1
 	var copies []Copy
 	var skipped []Skipped
 	sources := map[string]string{}
@@ -43,7 +44,7 @@ func PlanCopies(ctx context.Context, store Store, patterns []string, destination
 		}
 		skipped = append(skipped, listing.Skipped...)
 		for _, file := range listing.Files {
-			to := destination
+			to := Abs(destination)
 			if toFolder || !file.Named {
 				if toFile {
 					return nil, nil, fmt.Errorf("%s is a file, not a folder", destination)
@@ -51,18 +52,23 @@ func PlanCopies(ctx context.Context, store Store, patterns []string, destination
 				if file.Path == "-" {
 					return nil, nil, errors.New("standard input has no name: give the full path of the file to write")
 				}
-				to = Join(destination, below(pattern, file.Path))
+				to = Join(to, below(pattern, file.Path))
 			}
 			if other, taken := sources[to]; !taken {
 				sources[to] = file.Path
 				copies = append(copies, Copy{file, to})
-			} else if absolute(other) != absolute(file.Path) {
+			} else if Abs(other) != Abs(file.Path) {
 				return nil, nil, fmt.Errorf("%s and %s would both become %s: put them into separate folders", other, file.Path, to)
 			}
 		}
 	}
 	if len(copies) == 0 {
 		return nil, nil, fmt.Errorf("no files to copy in %s", strings.Join(patterns, ", "))
+	}
+	for _, c := range copies {
+		if from, replaced := sources[Abs(c.From.Path)]; replaced {
+			return nil, nil, fmt.Errorf("%s is to be copied, and %s would replace it: name another place", c.From.Path, from)
+		}
 	}
 	if overwrite {
 		return copies, skipped, nil
@@ -72,7 +78,7 @@ func PlanCopies(ctx context.Context, store Store, patterns []string, destination
 
 // below returns file's path from the folder that holds what pattern names.
 func below(pattern, file string) string {
-	root, file := slashed(absolute(Join(pattern, ".."))), slashed(absolute(file))
+	root, file := slashed(Abs(Join(pattern, ".."))), slashed(Abs(file))
 	for !strings.HasPrefix(file, strings.TrimSuffix(root, "/")+"/") && root != slashed(Join(root, "..")) {
 		root = slashed(Join(root, "..")) // a part of the glob
 	}
@@ -93,7 +99,7 @@ func refuseExisting(ctx context.Context, store Store, copies []Copy) error {
 			}
 		}
 	}
-	if i := slices.IndexFunc(copies, func(c Copy) bool { return exists[Join(c.To)] }); i >= 0 {
+	if i := slices.IndexFunc(copies, func(c Copy) bool { return exists[c.To] }); i >= 0 {
 		return fmt.Errorf("%s: %w", copies[i].To, fs.ErrExist)
 	}
 	return nil

@@ -43,6 +43,10 @@ func testPut(f folder) {
 	f.must(put("one", true, "web2/a.log"))
 	f.holds("one", "web2/a.log")
 	f.fails(put("clash/", true, "web1/a.log", "web2/a.log"), nil, "would both become")
+	for _, source := range []string{"tree/web1/a.log", "tree/web1/*"} {
+		_, _, err := PlanCopies(f.Context(), f.store, []string{f.path(source)}, f.path("tree/web1"), true)
+		f.fails(err, nil, "would replace it")
+	}
 	f.fails(put("one", true, "web1"), nil, "not a folder")
 	f.fails(put("into", true, "-"), nil, "standard input")
 	f.fails(put("none/", true, "web1/a.log", "gone"), fs.ErrNotExist, "gone")

@@ -60,7 +60,7 @@ A table that lacks a filter's column is left out with a note or, if --tables nam
 		stores := hdfsio.New()
 		defer stores.Close()
 		filter, err := parseFilter()
-		if err := cmp.Or(f.check(), checkOutput(cmd.Context(), stores, f.output), err); err != nil {
+		if err := cmp.Or(f.check(), checkOutsideFolders(cmd.Context(), stores, f.output), err); err != nil {
 			return err
 		}
 		snapshot, err := dataset.Open(cmd.Context(), stores, args[0])
@@ -126,7 +126,7 @@ func (f *exportFlags) write(cmd *cobra.Command, store hdfsio.Store, s *export.Se
 		if err := refuseTerminal(cmd, f.output); err != nil {
 			return nil, err
 		}
-		if listed, err := store.List(ctx, f.output); f.output != "-" && (strings.HasSuffix(f.output, "/") || err == nil && !isOneFile(listed, f.output)) {
+		if old, _ := hdfsio.Stat(ctx, store, f.output); f.output != "-" && (old.Dir || strings.HasSuffix(f.output, "/")) {
 			f.output = hdfsio.Join(f.output, "logmill.xlsx")
 		}
 		write = func(out io.Writer) (err error) {
@@ -139,7 +139,15 @@ func (f *exportFlags) write(cmd *cobra.Command, store hdfsio.Store, s *export.Se
 	case "csv", "jsonl":
 		syntax := map[string]export.Syntax{"csv": export.CSV, "jsonl": export.JSONLines}[f.to]
 		if f.output != "-" && !strings.EqualFold(path.Ext(f.output), "."+f.to) {
-			return s.WriteFolder(ctx, store, f.output, f.to, syntax)
+			var paths []string
+			for _, table := range s.Tables {
+				file := hdfsio.Join(f.output, table.Name+"."+f.to)
+				if err := checkOutputFile(cmd, store, file, nil); err != nil {
+					return nil, err
+				}
+				paths = append(paths, file)
+			}
+			return s.WriteFiles(ctx, store, paths, syntax)
 		}
 		if len(s.Tables) > 1 {
 			return nil, usagef("-o %s holds one table: choose it with --tables, or give a folder", f.output)
@@ -152,13 +160,11 @@ func (f *exportFlags) write(cmd *cobra.Command, store hdfsio.Store, s *export.Se
 	default:
 		return s.WritePostgres(ctx, f.to, f.schema)
 	}
+	if err := checkOutputFile(cmd, store, f.output, nil); err != nil {
+		return nil, err
+	}
 	err = writeOutput(ctx, store, f.output, cmd.OutOrStdout(), write)
 	return written, err
-}
-
-// isOneFile tells the listing of a file from that of a folder.
-func isOneFile(listed []hdfsio.Info, name string) bool {
-	return len(listed) == 1 && !listed[0].Dir && hdfsio.Base(listed[0].Path) == hdfsio.Base(name)
 }
 
 func printWritten(out io.Writer, written []export.Written) error {

@@ -1,19 +1,15 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"logmill/hdfsio"
 	"logmill/internal/extract"
@@ -49,7 +45,7 @@ Its extension (.parquet, .csv or .jsonl) or --to gives the format. With -o - the
 		machine, limitsErr := limits()
 		ctx, stores := cmd.Context(), hdfsio.New()
 		defer stores.Close()
-		if err := cmp.Or(checkOutput(ctx, stores, *output), formatErr, filterErr, limitsErr, checkNotAnInput(*output, inputs)); err != nil {
+		if err := cmp.Or(formatErr, filterErr, limitsErr, checkOutputFile(cmd, stores, *output, inputs)); err != nil {
 			return err
 		}
 		if format == extract.Parquet {
@@ -59,9 +55,6 @@ Its extension (.parquet, .csv or .jsonl) or --to gives the format. With -o - the
 		}
 		options := extract.Options{Inputs: inputs, Stdin: cmd.InOrStdin(), Store: stores, Choices: reading(), Filter: filter, Format: format,
 			Workers: machine.Workers, Memory: machine.Memory, TempDir: machine.TempDir}
-		if *output != "-" {
-			options.Output = *output
-		}
 		extraction, err := extract.Open(ctx, options)
 		if errors.As(err, new(pipeline.UsageError)) {
 			return usagef("%w", err)
@@ -95,40 +88,6 @@ func extractFormat(to, output string) (extract.Format, error) {
 		return extract.JSONLines, nil
 	}
 	return "", usagef("end the file's name in .parquet, .csv or .jsonl, or give one of those formats with --to")
-}
-
-func checkNotAnInput(output string, inputs []string) error {
-	target, targetErr := os.Stat(output)
-	for _, input := range inputs {
-		source, err := os.Stat(input)
-		if output != "-" && input == output || err == nil && targetErr == nil && target.Mode().IsRegular() && os.SameFile(source, target) {
-			return usagef("-o %s would overwrite an input", output)
-		}
-	}
-	return nil
-}
-
-// refuseTerminal keeps a binary file off the screen.
-func refuseTerminal(cmd *cobra.Command, output string) error {
-	if file, ok := cmd.OutOrStdout().(*os.File); ok && output == "-" && term.IsTerminal(int(file.Fd())) {
-		return usagef("this format is not text: give a file with -o, or redirect the output")
-	}
-	return nil
-}
-
-// writeOutput writes a file whole or not at all or, for "-", streams to stdout.
-func writeOutput(ctx context.Context, store hdfsio.Store, path string, stdout io.Writer, write func(io.Writer) error) error {
-	buffered := func(out io.Writer) error {
-		buffer := bufio.NewWriterSize(out, 32<<10)
-		if err := write(buffer); err != nil {
-			return err
-		}
-		return buffer.Flush()
-	}
-	if path == "-" {
-		return buffered(stdout)
-	}
-	return hdfsio.Replace(ctx, store, path, buffered)
 }
 
 func printExtraction(notes io.Writer, s *extract.Summary, quiet bool) {

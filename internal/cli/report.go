@@ -39,7 +39,7 @@ clients, URLs, conduct and load cover the newest weeks, and say so; --all-weeks 
 		}
 		stores := hdfsio.New()
 		defer stores.Close()
-		if err := checkOutput(ctx, stores, path); err != nil {
+		if err := checkOutputFile(cmd, stores, path, nil); err != nil {
 			return err
 		}
 		snapshot, err := dataset.Open(ctx, stores, dir)

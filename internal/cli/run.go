@@ -29,8 +29,8 @@ Each flag can also be set in the environment (LOGMILL_KEEP_GOING=true) or in the
 	flags := cmd.Flags()
 	dir := flags.StringP("output", "o", "", "the output folder, `DIR`, in any store")
 	keepGoing := flags.Bool("keep-going", false, "leave out inputs that cannot be read, try them again next time, and exit 3")
-	quiet := flags.BoolP("quiet", "q", false, "print only what needs a person")
-	metrics := flags.String("metrics", "", "after a run, write Prometheus metrics to this `FILE`")
+	quiet := flags.BoolP("quiet", "q", false, "print only what needs a person: errors, inputs left out and warnings, such as of many rejected lines")
+	metrics := flags.String("metrics", "", "after a run, write Prometheus metrics to this `FILE`; - for standard output")
 	configFile := flags.String("config", "", "read options from this TOML `FILE`")
 	runOptions := addRunFlags(cmd, available)
 
@@ -45,11 +45,11 @@ Each flag can also be set in the environment (LOGMILL_KEEP_GOING=true) or in the
 		if len(inputs) == 0 || *dir == "" {
 			return usagef("give at least one INPUT, and an output folder with -o")
 		}
-		if err := hdfsio.CheckURL(*metrics); err != nil {
-			return usagef("%w", err)
-		}
 		stores := hdfsio.New()
 		defer stores.Close()
+		if err := checkOutputFile(cmd, stores, *metrics, inputs); err != nil {
+			return err
+		}
 		options, err := runOptions(stores)
 		if err != nil {
 			return err
@@ -73,8 +73,12 @@ Each flag can also be set in the environment (LOGMILL_KEEP_GOING=true) or in the
 		}
 		printSummary(cmd.OutOrStdout(), cmd.ErrOrStderr(), summary, *quiet)
 		if *metrics != "" {
-			if err := hdfsio.Replace(cmd.Context(), stores, *metrics, summary.WriteMetrics); err != nil {
-				return fmt.Errorf("the run is committed, but its metrics are not written: %w", err)
+			err := checkOutsideFolders(cmd.Context(), stores, *metrics) // DIR may not have been there before
+			if err == nil {
+				err = writeOutput(cmd.Context(), stores, *metrics, cmd.OutOrStdout(), summary.WriteMetrics)
+			}
+			if err != nil {
+				return exitError{exitFailed, fmt.Errorf("the run is committed, but its metrics are not written: %w", err)}
 			}
 		}
 		if n := len(summary.LeftOut); n > 0 {

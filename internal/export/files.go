@@ -18,8 +18,8 @@ func (s *Selection) WriteTable(ctx context.Context, out io.Writer, table *query.
 	return sum(rows), err
 }
 
-// WriteFolder writes each table to folder/TABLE.extension. No file is replaced until all are written.
-func (s *Selection) WriteFolder(ctx context.Context, store hdfsio.Store, folder, extension string, syntax Syntax) ([]Written, error) {
+// WriteFiles writes each table to the path of the same index. No file is replaced until all are written.
+func (s *Selection) WriteFiles(ctx context.Context, store hdfsio.Store, paths []string, syntax Syntax) ([]Written, error) {
 	written := make([]Written, len(s.Tables))
 	var writeFrom func(i int) error
 	writeFrom = func(i int) error {
@@ -27,7 +27,7 @@ func (s *Selection) WriteFolder(ctx context.Context, store hdfsio.Store, folder,
 			return nil
 		}
 		table := s.Tables[i]
-		written[i] = Written{Table: table.Name, Where: hdfsio.Join(folder, table.Name+"."+extension)}
+		written[i] = Written{Table: table.Name, Where: paths[i]}
 		return hdfsio.Replace(ctx, store, written[i].Where, func(out io.Writer) (err error) {
 			if written[i].Rows, err = s.WriteTable(ctx, out, table, syntax); err != nil {
 				return err

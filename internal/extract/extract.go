@@ -48,7 +48,6 @@ type Options struct {
 	Filter   query.Filter
 	Format   Format
 
-	Output  string // a path that is never an input
 	Workers int
 	Memory  int64
 	TempDir string
@@ -93,7 +92,7 @@ func Open(ctx context.Context, o Options) (*Extraction, error) {
 		return nil, err
 	}
 	e := &Extraction{options: o, lister: &intake.Lister{Store: o.Store, Patterns: o.Inputs, Exclude: o.Settings.Exclude,
-		Output: o.Output, Stdin: o.Stdin, TempDir: o.TempDir}}
+		Stdin: o.Stdin, TempDir: o.TempDir}}
 	var err error
 	if e.found, err = o.Settings.FindLogs(ctx, e.lister, o.Workers); err == nil && len(o.Inputs) > 1 {
 		err = e.orderAsGiven(ctx)
