@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"logmill/internal/testkit"
 )
 
 // deployed returns a file of deploy/, with its absolute paths moved into the user's folder.
@@ -59,7 +61,7 @@ func TestTheSchedulersCommandsRun(t *testing.T) {
 			u.check(os.MkdirAll(u.path("var/lib/logmill"), 0o750))
 			u.write("var/log/nginx/access.log", today)
 			u.write("var/log/nginx/error.log", errorLine)
-			packed := gzipped(yesterday)
+			packed := testkit.Gzip(yesterday)
 			u.write("var/log/nginx/access.log.2.gz", packed[:len(packed)/2])
 			command(u, u.deployed(name)).exits(3, "access.log.2.gz")
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"logmill/internal/testkit"
 )
 
 // withOutput returns a user whose folder "out" has had one run. A failure must spare both it and "new".
@@ -49,7 +51,7 @@ func TestAFullDiskLeavesNoTrace(t *testing.T) {
 }
 
 func TestABadInputLeavesNoTrace(t *testing.T) {
-	u, packed := withOutput(t), gzipped(logText(2, 3000))
+	u, packed := withOutput(t), testkit.Gzip(logText(2, 3000))
 	u.write("good.log", logText(1, 100))
 	u.write("cut.log.gz", packed[:len(packed)-500])
 	u.write("notes.txt", strings.Repeat("this is no log\n", 100))

@@ -7,13 +7,15 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"logmill/internal/testkit"
 )
 
 func TestNoCommandReplacesALog(t *testing.T) {
 	const format, custom = "$msec|$remote_addr|$request|$status", "1772445600.000|192.0.2.1|GET / HTTP/1.1|200\n"
 	u := withOutput(t)
 	u.write("logs/x", logText(1, 50))
-	u.write("logs/x.1.gz", gzipped(logText(2, 50)))
+	u.write("logs/x.1.gz", testkit.Gzip(logText(2, 50)))
 	u.write("logs/just-rotated", "")
 	u.write("logs/error.log", errorLine)
 	u.write("own/custom", custom)

@@ -3,14 +3,14 @@
 package e2e
 
 import (
-	"bytes"
 	"compress/bzip2"
-	"compress/gzip"
 	"fmt"
 	"io"
 	"strings"
 	"testing"
 	"time"
+
+	"logmill/internal/testkit"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/prometheus/common/expfmt"
@@ -18,14 +18,6 @@ import (
 )
 
 const errorLine = "2026/03/02 10:00:00 [notice] 1#1: signal process started\n"
-
-func gzipped(text string) string {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, _ = io.WriteString(w, text) // a Buffer does not fail
-	_ = w.Close()
-	return packed.String()
-}
 
 func TestEveryKindOfInputGivesTheSameTables(t *testing.T) {
 	u := newUser(t)
@@ -36,7 +28,7 @@ func TestEveryKindOfInputGivesTheSameTables(t *testing.T) {
 	u.check(err)
 	plain, forGzip, forZstd := logText(1, 400), logText(2, 400), logText(3, 400)
 	files := map[string]string{ // the names say nothing of the compression
-		"logs/a.log": plain, "logs/b.log": gzipped(forGzip),
+		"logs/a.log": plain, "logs/b.log": testkit.Gzip(forGzip),
 		"logs/old/c.log": string(encoder.EncodeAll([]byte(forZstd), nil)), "logs/old/d.log": bzipped,
 	}
 	for name, content := range files {

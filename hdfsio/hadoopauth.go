@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"os/user"
 	"slices"
 	"strconv"
 	"strings"
@@ -121,4 +122,15 @@ func appendVInt(b []byte, n int) []byte {
 		digits = slices.Insert(digits, 0, byte(n))
 	}
 	return append(append(b, byte(0x90-len(digits))), digits...)
+}
+
+// hadoopUser is who we say we are to a cluster without Kerberos. A task may run as its node's own user.
+func hadoopUser() string {
+	if name := cmp.Or(os.Getenv("mapreduce_job_user_name"), os.Getenv("HADOOP_USER_NAME")); name != "" {
+		return name
+	}
+	if current, err := user.Current(); err == nil {
+		return current.Username[strings.LastIndex(current.Username, `\`)+1:]
+	}
+	return os.Getenv("USER")
 }

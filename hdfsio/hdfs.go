@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"path"
 	"slices"
-	"strings"
 	"time"
 
 	krb "github.com/jcmturner/gokrb5/v8/client"
@@ -201,32 +200,4 @@ func (b *hdfsBackend) claim(ctx context.Context, name string, data []byte) error
 
 func (b *hdfsBackend) remove(ctx context.Context, name string) error {
 	return b.retry(ctx, func() error { return b.protocol.removeAll(ctx, name) })
-}
-
-// javaError is an exception from a NameNode or DataNode.
-type javaError struct{ class, message string }
-
-// newJavaError drops the stack trace, and marks all as final but what a cluster throws in passing.
-func newJavaError(class, message string) error {
-	message, _, _ = strings.Cut(message, "\n")
-	err := &javaError{class[strings.LastIndex(class, ".")+1:], message}
-	switch err.class {
-	case "IOException", "StandbyException", "RetriableException", "SafeModeException", "ObserverRetryOnActiveException",
-		"NotReplicatedYetException", "AlreadyBeingCreatedException", "RecoveryInProgressException",
-		"BlockMissingException", "ConnectException", "SocketException", "SocketTimeoutException", "EOFException":
-		return err
-	}
-	return finalError{err}
-}
-
-func (e *javaError) Error() string { return fmt.Sprintf("%s (%s)", e.message, e.class) }
-
-func (e *javaError) Is(target error) bool {
-	switch e.class {
-	case "FileNotFoundException":
-		return target == fs.ErrNotExist
-	case "AccessControlException", "SecurityException", "InvalidToken":
-		return target == fs.ErrPermission
-	}
-	return false
 }

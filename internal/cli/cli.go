@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"logmill/internal/pipeline"
+	"logmill/internal/query"
 	"logmill/internal/termtext"
 	"logmill/jobs"
 )
@@ -21,7 +23,7 @@ const (
 	exitPartial = 3
 )
 
-// exitError is an error with an exit code other than exitFailed.
+// exitError is an error that sets the exit code.
 type exitError struct {
 	code int
 	error
@@ -32,6 +34,11 @@ func (e exitError) Unwrap() error { return e.error }
 // usagef reports wrong usage.
 func usagef(format string, args ...any) error {
 	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+// isMisuse reports whether a command was given a setting, filter or table that does not fit the data.
+func isMisuse(err error) bool {
+	return errors.As(err, new(pipeline.UsageError)) || errors.As(err, new(query.MisuseError)) || errors.Is(err, query.ErrNoTable)
 }
 
 // Main runs the command in args and returns its exit code. Extra jobs join the built-in ones.
@@ -60,7 +67,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	code := exitFailed
 	if exit, ok := errors.AsType[exitError](err); ok {
 		code = exit.code
-	} else if !started {
+	} else if !started || isMisuse(err) {
 		code = exitUsage
 	}
 	fmt.Fprintln(stderr, "logmill:", termtext.Lines(err.Error()))

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"path"
@@ -14,7 +13,6 @@ import (
 	"logmill/hdfsio"
 	"logmill/internal/dataset"
 	"logmill/internal/export"
-	"logmill/internal/query"
 	"logmill/internal/termtext"
 )
 
@@ -68,14 +66,12 @@ A table that lacks a filter's column is left out with a note or, if --tables nam
 			return err
 		}
 		selection, err := export.Select(cmd.Context(), snapshot, *tables, filter)
-		if errors.Is(err, query.ErrNoTable) {
-			return usagef("%w", err)
-		} else if err != nil {
-			return misuseAsUsage(err)
+		if err != nil {
+			return err
 		}
 		written, err := f.write(cmd, stores, selection)
 		if err != nil {
-			return misuseAsUsage(err)
+			return err
 		}
 		for _, note := range selection.Notes {
 			fmt.Fprintln(cmd.ErrOrStderr(), termtext.Escape(note))

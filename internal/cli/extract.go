@@ -2,18 +2,17 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"path"
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"logmill/hdfsio"
 	"logmill/internal/extract"
-	"logmill/internal/pipeline"
 	"logmill/internal/termtext"
 )
 
@@ -56,9 +55,7 @@ Its extension (.parquet, .csv or .jsonl) or --to gives the format. With -o - the
 		options := extract.Options{Inputs: inputs, Stdin: cmd.InOrStdin(), Store: stores, Choices: reading(), Filter: filter, Format: format,
 			Workers: machine.Workers, Memory: machine.Memory, TempDir: machine.TempDir}
 		extraction, err := extract.Open(ctx, options)
-		if errors.As(err, new(pipeline.UsageError)) {
-			return usagef("%w", err)
-		} else if err != nil {
+		if err != nil {
 			return err
 		}
 		defer extraction.Close()
@@ -104,6 +101,6 @@ func printExtraction(notes io.Writer, s *extract.Summary, quiet bool) {
 	for _, c := range s.Copies {
 		note(c.String())
 	}
-	note(fmt.Sprintf("Wrote %s of %s; %s rejected, %s skipped.", humanize.Comma(s.Rows), plural(s.Lines.Counted, "request"),
-		plural(s.Lines.Rejected, "line"), humanize.Comma(s.Lines.Skipped)))
+	note(fmt.Sprintf("Wrote %s of %s; %s rejected, %s skipped.", humanize.Comma(s.Rows), english.Plural(int(s.Lines.Counted), "request", ""),
+		english.Plural(int(s.Lines.Rejected), "line", ""), humanize.Comma(s.Lines.Skipped)))
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -28,12 +27,4 @@ func addFilterFlags(cmd *cobra.Command) func() (query.Filter, error) {
 		}
 		return filter, nil
 	}
-}
-
-// misuseAsUsage turns a filter or column that does not fit the data into wrong usage.
-func misuseAsUsage(err error) error {
-	if errors.As(err, new(query.MisuseError)) {
-		return usagef("%w", err)
-	}
-	return err
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,10 +9,7 @@ import (
 func TestHadoopRunnerRefusals(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv("HADOOP_HOME", t.TempDir())
-	log := filepath.Join(t.TempDir(), "access.log")
-	if err := os.WriteFile(log, []byte(`192.0.2.1 - - [02/Mar/2026:10:00:00 +0000] "GET / HTTP/1.1" 200 5`+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	log := oneLineLog(t)
 	for _, c := range []struct {
 		flags string
 		code  int

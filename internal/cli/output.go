@@ -6,11 +6,9 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"logmill/accesslog"
 	"logmill/hdfsio"
@@ -87,7 +85,7 @@ func checkOutsideFolders(ctx context.Context, store hdfsio.Store, output string)
 
 // refuseTerminal keeps a binary file off the screen.
 func refuseTerminal(cmd *cobra.Command, output string) error {
-	if file, ok := cmd.OutOrStdout().(*os.File); ok && output == "-" && term.IsTerminal(int(file.Fd())) {
+	if output == "-" && isTerminal(cmd.OutOrStdout()) {
 		return usagef("this format is not text: give a file with -o, or redirect the output")
 	}
 	return nil

@@ -5,14 +5,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"logmill/internal/testkit"
 )
 
 func TestNoCommandWritesOverAFoldersOwnFiles(t *testing.T) {
 	root := t.TempDir()
 	t.Chdir(root)
-	if err := os.WriteFile("a.log", []byte(`192.0.2.1 - - [02/Mar/2026:10:00:00 +0000] "GET / HTTP/1.1" 404 5`+"\n"), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	testkit.Must(t, os.Rename(oneLineLog(t), "a.log"))
 	for _, c := range []struct {
 		command, output string
 		code            int

@@ -22,9 +22,14 @@ type progressBar struct {
 	drawn   bool
 }
 
+func isTerminal(out io.Writer) bool {
+	file, ok := out.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
 // newProgressBar returns nil unless out is a terminal.
 func newProgressBar(out io.Writer) *progressBar {
-	if file, ok := out.(*os.File); !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+	if !isTerminal(out) || os.Getenv("TERM") == "dumb" {
 		return nil
 	}
 	return &progressBar{out: out, started: time.Now()}

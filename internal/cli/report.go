@@ -47,17 +47,13 @@ clients, URLs, conduct and load cover the newest weeks, and say so; --all-weeks 
 			return err
 		}
 		options := report.Options{Filter: filter, AllWeeks: *allWeeks}
-		write := func(out io.Writer) error { return report.Write(ctx, out, snapshot, options) }
-		switch path {
-		case "-":
-			return write(cmd.OutOrStdout())
-		case "":
+		if path == "" {
 			path = hdfsio.Join(dir, dataset.ReportFile)
 			err = dataset.Update(ctx, stores, dir, func(tx *dataset.Tx) error { return report.StageWith(ctx, tx, options) })
-		default:
-			err = hdfsio.Replace(ctx, stores, path, write)
+		} else {
+			err = writeOutput(ctx, stores, path, cmd.OutOrStdout(), func(out io.Writer) error { return report.Write(ctx, out, snapshot, options) })
 		}
-		if err == nil {
+		if err == nil && path != "-" {
 			fmt.Fprintln(cmd.OutOrStdout(), termtext.Escape(path))
 		}
 		return err

@@ -18,6 +18,9 @@ func programVersion() string {
 	return version
 }
 
+// Commands returns the tree of commands, for the program that writes the man page and shell completions.
+func Commands() *cobra.Command { return newRoot(jobs.Default()) }
+
 func newRoot(available []*jobs.Job) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "logmill",

@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"logmill/hdfsio"
@@ -65,9 +65,6 @@ Each flag can also be set in the environment (LOGMILL_KEEP_GOING=true) or in the
 		}
 		summary, err := pipeline.Run(cmd.Context(), options)
 		bar.erase()
-		if errors.As(err, new(pipeline.UsageError)) {
-			return usagef("%w", err)
-		}
 		if err != nil {
 			return err
 		}
@@ -82,7 +79,7 @@ Each flag can also be set in the environment (LOGMILL_KEEP_GOING=true) or in the
 			}
 		}
 		if n := len(summary.LeftOut); n > 0 {
-			return exitError{exitPartial, fmt.Errorf("done, except for %s left out", plural(int64(n), "input"))}
+			return exitError{exitPartial, fmt.Errorf("done, except for %s left out", english.Plural(n, "input", ""))}
 		}
 		return nil
 	}

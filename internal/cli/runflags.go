@@ -2,12 +2,8 @@ package cli
 
 import (
 	"os"
-	"runtime"
-	"runtime/debug"
 	"strings"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -16,7 +12,6 @@ import (
 	"logmill/internal/pipeline"
 	"logmill/internal/query"
 	"logmill/jobs"
-	"logmill/mapreduce"
 	"logmill/mapreduce/local"
 )
 
@@ -106,53 +101,4 @@ func parseRobotsFile(text string) (pipeline.RobotsFile, error) {
 		return pipeline.RobotsFile{}, usagef("--robots %s: %w", text, err)
 	}
 	return pipeline.RobotsFile{Path: text[:at], From: new(parquetio.DateOf(period.First))}, nil
-}
-
-const (
-	minMemory = 1 << 20
-	// workerMemory is the least that a worker needs for its buffers and a Parquet row group.
-	workerMemory = 32 << 20
-	// minHeap is what the program needs whatever the budget.
-	minHeap = 48 << 20
-)
-
-// addLimitFlags gives cmd the flags that bound its resources. Calling the result in RunE also holds the
-// Go heap to its part of the budget; the limits returned are the part for the engine's tables.
-func addLimitFlags(cmd *cobra.Command) func() (mapreduce.Limits, error) {
-	flags := cmd.Flags()
-	memory := flags.String("memory", "", "use at most this `SIZE` of memory, such as 512MiB (default: a quarter of the machine's)")
-	workers := flags.Int("workers", 0, "use `N` cores (default: all)")
-	tempDir := flags.String("temp-dir", "", "the `FOLDER` for spills and piped input (default: the system's)")
-	return func() (mapreduce.Limits, error) {
-		budget := defaultMemory()
-		if *memory != "" {
-			size, err := humanize.ParseBytes(*memory)
-			if budget = int64(size); err != nil || budget < minMemory {
-				return mapreduce.Limits{}, usagef("--memory %q: give a size of at least 1MiB, such as 512MiB or 4GiB", *memory)
-			}
-		}
-		if flags.Changed("workers") && *workers < 1 {
-			return mapreduce.Limits{}, usagef("--workers %d: give 1 or more", *workers)
-		}
-		limits := mapreduce.Limits{Workers: *workers, Memory: budget * 5 / 8, TempDir: *tempDir}
-		if limits.Workers == 0 {
-			limits.Workers = runtime.GOMAXPROCS(0)
-		}
-		limits.Workers = min(limits.Workers, int(max(budget/workerMemory, 2)))
-		debug.SetMemoryLimit(max(budget-limits.Memory, minHeap))
-		debug.SetGCPercent(400) // the heap is small and holds only buffers; the limit bounds it
-		return limits, nil
-	}
-}
-
-func defaultMemory() int64 {
-	const unknown = 4 << 30
-	total, err := memlimit.FromSystem()
-	if err != nil {
-		total = unknown
-	}
-	if limit, err := memlimit.FromCgroup(); err == nil {
-		total = min(total, limit)
-	}
-	return max(int64(total/4), 2*workerMemory)
 }

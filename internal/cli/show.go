@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
@@ -55,10 +54,8 @@ not add up, such as distinct_pages, is shown only where a line stands for a sing
 		} else {
 			text, err = query.Show(ctx, snapshot, args[1], filter, grouping)
 		}
-		if errors.Is(err, query.ErrNoTable) {
-			return usagef("%w", err)
-		} else if err != nil {
-			return misuseAsUsage(err)
+		if err != nil {
+			return err
 		}
 		_, err = io.WriteString(cmd.OutOrStdout(), text)
 		return err

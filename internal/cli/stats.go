@@ -55,7 +55,7 @@ busiest is tested. FILE.csv, or - for standard input, has the columns crawler,we
 		}
 		result, err := analyse(cmd, args[0], filter, options)
 		if err != nil {
-			return misuseAsUsage(err)
+			return err
 		}
 		if *asJSON {
 			err = writeInertJSON(cmd.OutOrStdout(), result)

@@ -78,10 +78,3 @@ func printEach[T any](out io.Writer, items []T, spell func(T) string) {
 		fmt.Fprintln(out, termtext.Escape(text))
 	}
 }
-
-func plural(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
-}

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"logmill/hdfsio"
-	"logmill/internal/cli"
 	"logmill/internal/dataset"
 	"logmill/internal/query"
+	"logmill/internal/testkit/clitest"
 )
 
 const (
@@ -36,11 +36,8 @@ func newFolder(t *testing.T) folder { return folder{t, filepath.Join(t.TempDir()
 
 func (f folder) logmill(args ...string) string {
 	f.t.Helper()
-	var out strings.Builder
-	if code := cli.Main(f.t.Context(), append(args, "-o", f.dir), nil, &out, &out); code != 0 {
-		f.t.Fatalf("%v: exit %d\n%s", args, code, &out)
-	}
-	return out.String()
+	stdout, stderr := clitest.Run(f.t, append(args, "-o", f.dir)...)
+	return stdout + stderr
 }
 
 func (f folder) file(name, content string) string {

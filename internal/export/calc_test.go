@@ -15,6 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"logmill/internal/dataset"
+	"logmill/internal/testkit"
+	"logmill/internal/testkit/clitest"
 )
 
 const (
@@ -29,7 +31,7 @@ func writeHostileLog(t *testing.T, folder string) string {
 	line := fmt.Sprintf(`{"time":"2026-03-02T10:00:00Z","host":%s,"remote_addr":"192.0.2.1","method":"GET","uri":%s,"status":200,"bytes":5,"user_agent":%s}`+"\n",
 		jsonText(hostileHost), jsonText(hostileURL), jsonText(hostileAgent))
 	path := filepath.Join(folder, hostileName)
-	must(t, os.WriteFile(path, []byte(strings.Repeat(line, 20)+"@SUM(1+1)\n"), 0o600))
+	testkit.Must(t, os.WriteFile(path, []byte(strings.Repeat(line, 20)+"@SUM(1+1)\n"), 0o600))
 	return path
 }
 
@@ -41,7 +43,7 @@ func jsonText(text string) string {
 func hostileFolder(t *testing.T) string {
 	dir := t.TempDir()
 	t.Chdir(t.TempDir())
-	logmill(t, "run", writeHostileLog(t, "."), "-o", dir)
+	clitest.Run(t, "run", writeHostileLog(t, "."), "-o", dir)
 	stage(t, dir, "odd", dataset.Whole, oddRows)
 	return dir
 }
@@ -74,8 +76,8 @@ func openInCalc(t *testing.T, options []string, files ...string) map[string][][]
 			} `xml:"body>spreadsheet>table"`
 		}
 		data, err := os.ReadFile(path)
-		must(t, err)
-		must(t, xml.Unmarshal(data, &document))
+		testkit.Must(t, err)
+		testkit.Must(t, xml.Unmarshal(data, &document))
 		for _, table := range document.Tables {
 			for _, row := range table.Rows {
 				var cells []calcCell
@@ -100,12 +102,12 @@ func formulasIn(rows [][]calcCell) (formulas []string) {
 
 func TestLibreOfficeKeepsLogTextAsText(t *testing.T) {
 	dir, out := hostileFolder(t), t.TempDir()
-	logmill(t, "export", dir, "--to", "xlsx", "-o", out)
-	logmill(t, "export", dir, "--to", "csv", "-o", out, "--tables", "agents,urls,rejects,odd")
-	logmill(t, "extract", hostileName, "-o", out+"/requests.csv")
-	must(t, os.WriteFile(out+"/control.csv", []byte("=1+1\n"), 0o600))
+	clitest.Run(t, "export", dir, "--to", "xlsx", "-o", out)
+	clitest.Run(t, "export", dir, "--to", "csv", "-o", out, "--tables", "agents,urls,rejects,odd")
+	clitest.Run(t, "extract", hostileName, "-o", out+"/requests.csv")
+	testkit.Must(t, os.WriteFile(out+"/control.csv", []byte("=1+1\n"), 0o600))
 	files, err := filepath.Glob(out + "/*.csv")
-	must(t, err)
+	testkit.Must(t, err)
 	// UTF-8, split at a separator, trimming spaces and evaluating formulas.
 	filter := func(separator rune) []string {
 		return []string{fmt.Sprintf("--infilter=CSV:%d,34,76,1,,1033,false,true,false,false,true,0,true", separator)}
@@ -147,7 +149,7 @@ func TestLibreOfficeKeepsLogTextAsText(t *testing.T) {
 
 func TestLibreOfficeReadsEverySheetWithTheRightSums(t *testing.T) {
 	dir, out := generatedFolder(t, t.TempDir(), 3000), filepath.Join(t.TempDir(), "book.xlsx")
-	logmill(t, "export", dir, "-o", out)
+	clitest.Run(t, "export", dir, "-o", out)
 	sheets := openInCalc(t, nil, out)
 	for name, want := range summarise(t, dir, typeNames{1: "integer", 2: "integer"}) {
 		rows := sheets[name]

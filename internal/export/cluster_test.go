@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"logmill/hdfsio"
+	"logmill/internal/testkit"
+	"logmill/internal/testkit/clitest"
 )
 
 func TestRemoteStoresGiveWhatTheDiskGives(t *testing.T) {
@@ -16,14 +18,14 @@ func TestRemoteStoresGiveWhatTheDiskGives(t *testing.T) {
 	const log = `192.0.2.1 - - [02/Mar/2026:10:00:00 +0000] "GET / HTTP/1.1" 404 5`
 	outputs := func(root string) map[string]string {
 		generatedFolder(t, root+"/dir", 3000)
-		logmill(t, "export", root+"/dir", "--to", "csv", "-o", root+"/out")
-		logmill(t, "export", root+"/dir", "--tables", "urls,weeks", "-o", root+"/out/book.xlsx")
-		must(t, hdfsio.WriteFile(t.Context(), store, root+"/a.log", []byte(log)))
-		logmill(t, "extract", root+"/a.log", "-o", root+"/out/requests.parquet")
+		clitest.Run(t, "export", root+"/dir", "--to", "csv", "-o", root+"/out")
+		clitest.Run(t, "export", root+"/dir", "--tables", "urls,weeks", "-o", root+"/out/book.xlsx")
+		testkit.Must(t, hdfsio.WriteFile(t.Context(), store, root+"/a.log", []byte(log)))
+		clitest.Run(t, "extract", root+"/a.log", "-o", root+"/out/requests.parquet")
 		files := map[string]string{}
 		for _, name := range []string{"agents.csv", "weeks.csv", "book.xlsx", "requests.parquet"} {
 			data, err := hdfsio.ReadFile(t.Context(), store, root+"/out/"+name)
-			must(t, err)
+			testkit.Must(t, err)
 			files[name] = string(data)
 		}
 		return files
@@ -36,6 +38,6 @@ func TestRemoteStoresGiveWhatTheDiskGives(t *testing.T) {
 			}
 		}
 	}
-	ddl, _ := logmill(t, "export", "s3://logmill"+folder+"/dir", "--to", "ddl", "--dialect", "spark")
+	ddl, _ := clitest.Run(t, "export", "s3://logmill"+folder+"/dir", "--to", "ddl", "--dialect", "spark")
 	contains(t, ddl, "LOCATION 's3a://logmill"+folder+"/dir/tables/weeks/';")
 }

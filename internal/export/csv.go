@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"logmill/internal/query"
+	"logmill/internal/termtext"
 )
 
 // byteOrderMark tells Excel that a file is UTF-8.
@@ -68,7 +69,7 @@ func appendCSVText(dst []byte, text string) []byte {
 	}
 	quoteless := isPlain(text, '"', '"', '"')
 	if !quoteless {
-		text = inert(text)
+		text = termtext.Escape(text)
 	}
 	dst = append(dst, '"')
 	for first := true; text != ""; first = false {

@@ -7,6 +7,7 @@ import (
 
 	"logmill/hdfsio"
 	"logmill/internal/query"
+	"logmill/internal/termtext"
 )
 
 // sqlTypes spells the kinds of column in one system.
@@ -105,11 +106,10 @@ func (s *Selection) DDL(engine, schema string) (string, error) {
 func (d dialect) root(engine, folder string) (string, error) {
 	scheme, rest, _ := strings.Cut(folder, "://")
 	local := hdfsio.IsLocal(folder)
-	inS3 := !local && strings.HasPrefix(strings.ToLower(scheme), "s3")
 	switch {
-	case strings.ContainsFunc(folder, isActive):
+	case strings.ContainsFunc(folder, termtext.IsActive):
 		return "", query.Misusef("%s has a control character in its name, which DDL cannot carry", folder)
-	case inS3:
+	case hdfsio.IsS3(folder):
 		return d.s3Scheme + "://" + rest, nil
 	case engine == "athena":
 		return "", query.Misusef("Athena reads only S3: give a DIR that starts with s3://")
@@ -118,9 +118,8 @@ func (d dialect) root(engine, folder string) (string, error) {
 	case !local:
 		return folder, nil
 	}
-	folder, err := filepath.Abs(folder)
-	if folder = filepath.ToSlash(folder); engine != "duckdb" {
+	if folder = filepath.ToSlash(hdfsio.Abs(folder)); engine != "duckdb" {
 		folder = "file:///" + strings.TrimPrefix(folder, "/")
 	}
-	return folder, err
+	return folder, nil
 }

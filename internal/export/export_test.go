@@ -19,6 +19,8 @@ import (
 	"logmill/internal/dataset"
 	"logmill/internal/export"
 	"logmill/internal/query"
+	"logmill/internal/testkit"
+	"logmill/internal/testkit/clitest"
 )
 
 func TestEveryKindAsCSVAndJSON(t *testing.T) {
@@ -32,7 +34,7 @@ func TestEveryKindAsCSVAndJSON(t *testing.T) {
 			`{"text":"<b>&\"x\",'); DROP TABLE odd; --\\.","maybe":null,"small":404,"large":999999999999999,"share":null,"flag":false,"day":"1887-11-12","at":"1970-01-01T00:00:00Z"}` + "\n" +
 			`{"text":"\u001b[2J\u000d\u000a_x0041_` + "\uFFFF" + ` ","maybe":"+cmd|' /C calc'!A0","small":0,"large":0,"share":null,"flag":false,"day":"1970-01-01","at":"1970-01-01T00:00:01.5Z"}` + "\n",
 	} {
-		if got, _ := logmill(t, "export", dir, "--to", format, "-o", "-"); got != want {
+		if got, _ := clitest.Run(t, "export", dir, "--to", format, "-o", "-"); got != want {
 			t.Errorf("%s: %s", format, cmp.Diff(want, got))
 		}
 	}
@@ -44,7 +46,7 @@ func TestWeeksKeepTheirOrder(t *testing.T) {
 	for week := range len(ends) - 1 {
 		stageCounts(t, dir, week, ends[week], ends[week+1])
 	}
-	logmill(t, "export", dir, "-o", out)
+	clitest.Run(t, "export", dir, "-o", out)
 	records := readCSV(t, out)[1:]
 	for i, record := range records {
 		if record[1] != strconv.Itoa(i) {
@@ -58,10 +60,10 @@ func TestWeeksKeepTheirOrder(t *testing.T) {
 
 func TestFiltersAreNeverIgnored(t *testing.T) {
 	dir, out := generatedFolder(t, t.TempDir(), 5000), t.TempDir()
-	_, notes := logmill(t, "export", dir, "--to", "csv", "-o", out, "--status", "404", "--since", "2026-03-11")
+	_, notes := clitest.Run(t, "export", dir, "--to", "csv", "-o", out, "--status", "404", "--since", "2026-03-11")
 	contains(t, notes, "Not exported, as they cannot be filtered by date or status: agents,", "whole weeks", "2026-03-09")
 	files, err := filepath.Glob(filepath.Join(out, "*"))
-	must(t, err)
+	testkit.Must(t, err)
 	if !slices.Contains(files, filepath.Join(out, "status_daily.csv")) {
 		t.Fatalf("got %v", files)
 	}
@@ -97,9 +99,9 @@ func TestAFailedExportReplacesNothing(t *testing.T) {
 	dir, out := oddFolder(t), t.TempDir()
 	stageCounts(t, dir, 0, 0, 10)
 	stageCounts(t, dir, 1, 10, 20)
-	must(t, os.WriteFile(filepath.Join(dir, dataset.PartName("counts", firstWeek.String())), []byte("damaged"), 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, dataset.PartName("counts", firstWeek.String())), []byte("damaged"), 0o600))
 	earlier := filepath.Join(out, "odd.csv")
-	must(t, os.WriteFile(earlier, []byte("earlier\n"), 0o600))
+	testkit.Must(t, os.WriteFile(earlier, []byte("earlier\n"), 0o600))
 	for _, format := range []string{"csv", "xlsx"} {
 		refused(t, 1, "counts", "export", dir, "--to", format, "--tables", "odd,counts", "-o", out)
 	}
@@ -122,7 +124,7 @@ func TestNoMessageHoldsAPassword(t *testing.T) {
 		{dir, "--to", "csv", "-o", "postgres:///db?password=hunter2"},
 		{"postgres:///db?password=hunter2", "--to", "csv"},
 	} {
-		if stdout, stderr, code := try(t, append([]string{"export"}, args...)...); code == 0 || strings.Contains(stdout+stderr, "hunter2") {
+		if stdout, stderr, code := clitest.Try(t, "", append([]string{"export"}, args...)...); code == 0 || strings.Contains(stdout+stderr, "hunter2") {
 			t.Errorf("%q: exit %d: %s", args, code, stderr)
 		}
 	}
@@ -137,11 +139,11 @@ type cell struct {
 // readWorkbook returns the names of the sheets, and the rows of each.
 func readWorkbook(t *testing.T, data []byte) (names []string, sheets [][][]cell) {
 	archive, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-	must(t, err)
+	testkit.Must(t, err)
 	decode := func(name string, into any) {
 		content, err := fs.ReadFile(archive, name) // which verifies its checksum
-		must(t, err)
-		must(t, xml.Unmarshal(content, into))
+		testkit.Must(t, err)
+		testkit.Must(t, xml.Unmarshal(content, into))
 	}
 	var book struct {
 		Sheets []struct {
@@ -168,7 +170,7 @@ func readWorkbook(t *testing.T, data []byte) (names []string, sheets [][][]cell)
 func TestWorkbookCellsAreTyped(t *testing.T) {
 	dir := oddFolder(t)
 	stage(t, dir, "with_a_name_longer_than_excel_allows", dataset.Whole, []oddRow{{Text: strings.Repeat("x", 40_000)}})
-	data, notes := logmill(t, "export", dir, "--to", "xlsx", "-o", "-")
+	data, notes := clitest.Run(t, "export", dir, "--to", "xlsx", "-o", "-")
 	contains(t, notes, "cells cut short at Excel's limit of 32767 characters: 1")
 	names, sheets := readWorkbook(t, []byte(data))
 	text := func(s string) cell { return cell{Type: "inlineStr", Text: s} }
@@ -186,13 +188,13 @@ func TestRowsGoOnOnFurtherSheets(t *testing.T) {
 	stageCounts(t, dir, 0, 0, 2500)
 	stageCounts(t, dir, 1, 2500, 3000)
 	snapshot, err := dataset.Open(t.Context(), hdfsio.New(), dir)
-	must(t, err)
+	testkit.Must(t, err)
 	for dataRows, wantSheets := range map[int]int{700: 5, 2048: 2, 2999: 2, 3000: 1} {
 		selection, err := export.Select(t.Context(), snapshot, nil, query.Filter{})
-		must(t, err)
+		testkit.Must(t, err)
 		var out bytes.Buffer
 		_, err = export.WriteWorkbookOfSheets(selection, t.Context(), &out, dataRows+1)
-		must(t, err)
+		testkit.Must(t, err)
 		names, sheets := readWorkbook(t, out.Bytes())
 		if len(names) != wantSheets || wantSheets > 1 && (names[1] != "counts (2)" || len(selection.Notes) != 1) {
 			t.Fatalf("%d rows a sheet: %v, %v", dataRows, names, selection.Notes)
@@ -220,7 +222,7 @@ func TestDDLQuotesItsLocation(t *testing.T) {
 		"hive":   {"CREATE EXTERNAL TABLE IF NOT EXISTS `a\"b`.`counts` ( `week` date, `n` bigint ) STORED AS PARQUET", `it\'s\073[1]/tables/counts/';`},
 		"DuckDB": {`CREATE OR REPLACE VIEW "a""b"."counts"`, "it''s;[[]1]/tables/counts/*.parquet'"},
 	} {
-		got, _ := logmill(t, "export", dir, "--to", "ddl", "--dialect", dialect, "--schema", `a"b`)
+		got, _ := clitest.Run(t, "export", dir, "--to", "ddl", "--dialect", dialect, "--schema", `a"b`)
 		contains(t, got, want...)
 	}
 }

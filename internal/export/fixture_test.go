@@ -12,38 +12,16 @@ import (
 	"testing"
 
 	"logmill/hdfsio"
-	"logmill/internal/cli"
 	"logmill/internal/dataset"
 	"logmill/internal/parquetio"
+	"logmill/internal/testkit"
+	"logmill/internal/testkit/clitest"
 	"logmill/internal/testkit/genlog"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func try(t testing.TB, args ...string) (stdout, stderr string, code int) {
-	var out, notes strings.Builder
-	code = cli.Main(t.Context(), args, strings.NewReader(""), &out, &notes)
-	return out.String(), notes.String(), code
-}
-
-// logmill runs a command that must succeed.
-func logmill(t testing.TB, args ...string) (stdout, stderr string) {
-	t.Helper()
-	stdout, stderr, code := try(t, args...)
-	if code != 0 {
-		t.Fatalf("logmill %q: exit %d: %s", args, code, stderr)
-	}
-	return stdout, stderr
-}
-
 func refused(t *testing.T, wantCode int, wantText string, args ...string) (stderr string) {
 	t.Helper()
-	_, stderr, code := try(t, args...)
+	_, stderr, code := clitest.Try(t, "", args...)
 	if code != wantCode || !strings.Contains(stderr, wantText) {
 		t.Errorf("logmill %q: exit %d: %s\nwant exit %d and %q", args, code, stderr, wantCode, wantText)
 	}
@@ -62,10 +40,10 @@ func contains(t *testing.T, text string, wanted ...string) {
 // generatedFolder is a run over four weeks from 2026-03-02.
 func generatedFolder(t testing.TB, dir string, lines int) string {
 	var log bytes.Buffer
-	must(t, genlog.Write(&log, genlog.Options{Lines: lines, Seed: 1, Weeks: 4, Format: "combined"}))
+	testkit.Must(t, genlog.Write(&log, genlog.Options{Lines: lines, Seed: 1, Weeks: 4, Format: "combined"}))
 	path := filepath.Join(t.TempDir(), "site.log")
-	must(t, os.WriteFile(path, log.Bytes(), 0o600))
-	logmill(t, "run", path, "-o", dir)
+	testkit.Must(t, os.WriteFile(path, log.Bytes(), 0o600))
+	clitest.Run(t, "run", path, "-o", dir)
 	return dir
 }
 
@@ -88,7 +66,7 @@ var oddRows = []oddRow{
 }
 
 func stage[Row any](t testing.TB, dir, table, part string, rows []Row) {
-	must(t, dataset.Update(t.Context(), hdfsio.New(), dir, func(tx *dataset.Tx) error {
+	testkit.Must(t, dataset.Update(t.Context(), hdfsio.New(), dir, func(tx *dataset.Tx) error {
 		return dataset.WritePart(t.Context(), tx, table, part, slices.Values(rows))
 	}))
 }
@@ -119,9 +97,9 @@ func stageCounts(t *testing.T, dir string, week int, from, until int64) {
 func readCSV(t *testing.T, path string) [][]string {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	must(t, err)
+	testkit.Must(t, err)
 	records, err := csv.NewReader(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))).ReadAll()
-	must(t, err)
+	testkit.Must(t, err)
 	return records
 }
 
@@ -132,7 +110,7 @@ func BenchmarkExport(b *testing.B) {
 			b.ReportAllocs()
 			out := fmt.Sprint(b.TempDir(), "/out")
 			for b.Loop() {
-				logmill(b, "export", dir, "--to", format, "-o", out)
+				clitest.Run(b, "export", dir, "--to", format, "-o", out)
 			}
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"logmill/internal/query"
+	"logmill/internal/termtext"
 )
 
 // JSONLines is one JSON object a row. Text is exactly as stored.
@@ -52,7 +53,7 @@ func appendJSONText(dst []byte, text string) []byte {
 		switch {
 		case r == '"' || r == '\\':
 			dst = append(dst, '\\', byte(r))
-		case isActive(r):
+		case termtext.IsActive(r):
 			dst = fmt.Appendf(dst, `\u%04x`, r)
 		default:
 			dst = utf8.AppendRune(dst, r)

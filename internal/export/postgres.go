@@ -2,10 +2,8 @@ package export
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,31 +13,15 @@ import (
 	"logmill/internal/dataset"
 	"logmill/internal/parquetio"
 	"logmill/internal/query"
+	"logmill/internal/termtext"
 )
 
 const (
-	// registerTable says which tables of a schema are ours, and what each holds.
-	registerTable = "logmill_exports"
 	// exportLock is the advisory lock that makes exports to a database take turns: "logmill" in ASCII.
 	exportLock = 0x6c6f676d696c6c
 	// maxIdentifier is the length in bytes at which PostgreSQL silently cuts a name.
 	maxIdentifier = 63
 )
-
-// loadedPart is the register's record of one part's rows.
-type loadedPart struct {
-	// Version changes when the rows would: it is the part's checksum, and the filter as it bears on the part.
-	Version string `json:"version"`
-	Rows    int64  `json:"rows"`
-}
-
-// registered is the register's record of one table.
-type registered struct {
-	// relation is the table's object id, which tells it from another that has taken its name since.
-	relation string
-	source   string
-	parts    map[string]loadedPart
-}
 
 // mirror is one export to a schema.
 type mirror struct {
@@ -60,12 +42,7 @@ func (s *Selection) WritePostgres(ctx context.Context, url, schema string) ([]Wr
 		return nil, err
 	}
 	defer db.conn.Close(ctx) // which rolls back what is not committed
-	m := &mirror{Selection: s, database: db, schema: schema, source: s.snapshot.Dir()}
-	if absolute, err := filepath.Abs(m.source); err == nil && hdfsio.IsLocal(m.source) {
-		m.source = absolute
-	}
-	m.source = inert(m.source)
-
+	m := &mirror{Selection: s, database: db, schema: schema, source: termtext.Escape(hdfsio.Abs(s.snapshot.Dir()))}
 	// At this level, whatever the server's default, an export that waited for the lock sees what the other did.
 	m.run("BEGIN ISOLATION LEVEL READ COMMITTED")
 	m.run("SELECT pg_advisory_xact_lock($1)", strconv.FormatInt(exportLock, 10))
@@ -122,31 +99,6 @@ func (m *mirror) refuseStranger(table string) {
 	m.fail("%s.%s is there already and logmill did not make it: export to another schema with --schema", m.schema, table)
 }
 
-func (m *mirror) readRegister() {
-	if m.relationID(registerTable) == "" {
-		// A regclass is dumped by name, so the register still fits after a restore.
-		m.run("CREATE TABLE " + m.qualified(registerTable) + " (table_name text PRIMARY KEY, relation regclass NOT NULL, " +
-			"source text NOT NULL, filter text NOT NULL, exported_at timestamptz NOT NULL, parts jsonb NOT NULL)")
-	} else if types := m.columnTypes(registerTable); types["relation"] != "regclass" || types["parts"] != "jsonb" {
-		m.refuseStranger(registerTable)
-	}
-	m.register = map[string]registered{}
-	for _, row := range m.run("SELECT table_name, relation::oid, source, parts FROM " + m.qualified(registerTable)) {
-		entry := registered{relation: row[1], source: row[2]}
-		if err := json.Unmarshal([]byte(row[3]), &entry.parts); err != nil {
-			m.fail("reading %s: %w", registerTable, err)
-		}
-		m.register[row[0]] = entry
-	}
-}
-
-func (m *mirror) record(table string, parts map[string]loadedPart) {
-	text, _ := json.Marshal(parts) // strings and integers always encode
-	m.run("INSERT INTO "+m.qualified(registerTable)+" VALUES ($1, to_regclass($2), $3, $4, now(), $5) ON CONFLICT (table_name) DO UPDATE SET "+
-		"relation = excluded.relation, source = excluded.source, filter = excluded.filter, exported_at = excluded.exported_at, parts = excluded.parts",
-		table, m.qualified(table), m.source, inert(m.Filter.String()), string(text))
-}
-
 // sync brings one table up to date. It never drops or truncates one, so views and grants stay, and readers go on.
 func (m *mirror) sync(table *query.Table) Written {
 	parts := table.Parts(m.Filter)
@@ -196,7 +148,7 @@ func (m *mirror) version(part dataset.Part) string {
 			filter.Period.Last = time.Time{}
 		}
 	}
-	return strings.TrimSpace(fmt.Sprintf("%016x %s", part.Sum, inert(filter.String())))
+	return strings.TrimSpace(fmt.Sprintf("%016x %s", part.Sum, termtext.Escape(filter.String())))
 }
 
 // shape makes a table or adds the columns that it lacks. It returns the parts whose rows may stay.
@@ -283,11 +235,4 @@ func (m *mirror) settleOthers() {
 	if len(emptied) > 0 {
 		m.Notes = append(m.Notes, "Emptied, as their rows are not from this DIR: "+strings.Join(emptied, ", ")+".")
 	}
-}
-
-func rowsOf(parts map[string]loadedPart) (rows int64) {
-	for _, part := range parts {
-		rows += part.Rows
-	}
-	return rows
 }

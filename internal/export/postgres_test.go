@@ -15,6 +15,8 @@ import (
 	"logmill/hdfsio"
 	"logmill/internal/dataset"
 	"logmill/internal/parquetio"
+	"logmill/internal/testkit"
+	"logmill/internal/testkit/clitest"
 )
 
 // server is a throwaway PostgreSQL that listens only on a Unix socket in its folder.
@@ -29,14 +31,14 @@ func startPostgres(t *testing.T) *server {
 		t.Fatal("PostgreSQL is not installed")
 	}
 	folder, err := os.MkdirTemp("", "logmill-pg") // short enough for a socket, and within reach of another user
-	must(t, err)
+	testkit.Must(t, err)
 	t.Cleanup(func() { os.RemoveAll(folder) })
 	s := &server{filepath.Dir(found[len(found)-1]), folder}
 	attributes := &syscall.SysProcAttr{}
 	if os.Getuid() == 0 { // the server refuses to run as root
 		const nobody = 65534
 		attributes.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-		must(t, os.Chown(folder, nobody, nobody))
+		testkit.Must(t, os.Chown(folder, nobody, nobody))
 	}
 	run := func(program string, args ...string) {
 		cmd := exec.Command(filepath.Join(s.programs, program), append([]string{"-D", folder + "/data"}, args...)...)
@@ -78,7 +80,7 @@ func (d *database) expect(script, want string) {
 
 func (d *database) export(dir string, args ...string) string {
 	d.t.Helper()
-	stdout, stderr := logmill(d.t, append([]string{"export", dir, "--to", d.url}, args...)...)
+	stdout, stderr := clitest.Run(d.t, append([]string{"export", dir, "--to", d.url}, args...)...)
 	return stdout + stderr
 }
 
@@ -127,7 +129,7 @@ func testSameSums(t *testing.T, d *database) {
 		t.Error(again)
 	}
 	d.mirrors(dir)
-	logmill(t, "run", writeHostileLog(t, t.TempDir()), "-o", dir)
+	clitest.Run(t, "run", writeHostileLog(t, t.TempDir()), "-o", dir)
 	contains(t, d.export(dir), "weeks: 3 kept, 1 deleted, 1 loaded")
 	d.mirrors(dir)
 }
@@ -148,7 +150,7 @@ func testChangedWeeks(t *testing.T, d *database) {
 	writer := d.sql(middleRows)
 	stageCounts(t, dir, 2, 0, 15)
 	stageCounts(t, dir, 3, 0, 1)
-	must(t, dataset.Update(t.Context(), hdfsio.New(), dir, func(tx *dataset.Tx) error { // as retention does
+	testkit.Must(t, dataset.Update(t.Context(), hdfsio.New(), dir, func(tx *dataset.Tx) error { // as retention does
 		tx.Remove(dataset.PartName("counts", firstWeek.String()))
 		return nil
 	}))
@@ -176,7 +178,7 @@ func testFilterAndFolder(t *testing.T, d *database) {
 	d.mirrors(dir)
 
 	other := t.TempDir()
-	logmill(t, "run", writeHostileLog(t, t.TempDir()), "-o", other, "--jobs", "status")
+	clitest.Run(t, "run", writeHostileLog(t, t.TempDir()), "-o", other, "--jobs", "status")
 	contains(t, d.export(other), "now come from", "Emptied, as their rows are not from this DIR: agents,")
 	d.mirrors(other)
 	d.expect("SELECT count(*) FROM urls", "0")
@@ -222,7 +224,7 @@ func testRollback(t *testing.T, d *database) {
 	refused(t, 1, `"small"`, "export", dir, "--to", d.url)
 	d.sql("ALTER TABLE counts DROP CONSTRAINT small")
 	stageCounts(t, dir, 2, 0, 11)
-	must(t, os.WriteFile(filepath.Join(dir, dataset.PartName("counts", (firstWeek+7).String())), []byte("damaged"), 0o600))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, dataset.PartName("counts", (firstWeek+7).String())), []byte("damaged"), 0o600))
 	refused(t, 1, "nothing was changed", "export", dir, "--to", d.url)
 	d.expect("SELECT count(*) FROM counts", "30")
 }
@@ -234,7 +236,7 @@ func testAtOnce(t *testing.T, d *database) {
 		var exports sync.WaitGroup
 		for range 4 {
 			exports.Go(func() {
-				if _, stderr, code := try(t, "export", dir, "--to", d.url); code != 0 {
+				if _, stderr, code := clitest.Try(t, "", "export", dir, "--to", d.url); code != 0 {
 					t.Error(stderr)
 				}
 			})

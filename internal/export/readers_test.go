@@ -18,6 +18,8 @@ import (
 	"logmill/hdfsio"
 	"logmill/internal/dataset"
 	"logmill/internal/query"
+	"logmill/internal/testkit"
+	"logmill/internal/testkit/clitest"
 )
 
 // outside runs a program in a scratch folder and returns its output.
@@ -37,8 +39,8 @@ func outside(t *testing.T, stdin, program string, args ...string) string {
 func python(t *testing.T, into any, args ...string) {
 	t.Helper()
 	script, err := filepath.Abs("testdata/readers.py")
-	must(t, err)
-	must(t, json.Unmarshal([]byte(outside(t, "", "python3", append([]string{script}, args...)...)), into))
+	testkit.Must(t, err)
+	testkit.Must(t, json.Unmarshal([]byte(outside(t, "", "python3", append([]string{script}, args...)...)), into))
 }
 
 // summary is a table as a reader sees it. Totals add up integers, truths, days, milliseconds and bytes of text.
@@ -61,13 +63,13 @@ func (n typeNames) of(c query.Column) string {
 // summarise returns what a reader should see in a folder.
 func summarise(t *testing.T, dir string, names typeNames) map[string]summary {
 	snapshot, err := dataset.Open(t.Context(), hdfsio.New(), dir)
-	must(t, err)
+	testkit.Must(t, err)
 	all := map[string]summary{}
 	for _, name := range snapshot.Tables() {
 		table, err := query.Open(t.Context(), snapshot, name)
-		must(t, err)
+		testkit.Must(t, err)
 		s, totals := summary{Types: map[string]string{}, Totals: map[string]string{}}, make([]big.Int, len(table.Columns))
-		must(t, table.Scan(t.Context(), query.Filter{}, nil, func(batch *query.Batch) error {
+		testkit.Must(t, table.Scan(t.Context(), query.Filter{}, nil, func(batch *query.Batch) error {
 			s.Rows += int64(batch.Rows)
 			for i, v := range batch.Vectors {
 				for row := range batch.Rows {
@@ -108,7 +110,7 @@ func summarySQL(want map[string]summary, object, typeOf string, numbers map[stri
 func agree(t *testing.T, want map[string]summary, text string) {
 	t.Helper()
 	var got map[string]summary
-	must(t, json.Unmarshal([]byte(text), &got))
+	testkit.Must(t, json.Unmarshal([]byte(text), &got))
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
 	}
@@ -118,8 +120,8 @@ func agree(t *testing.T, want map[string]summary, text string) {
 func fullFolder(t *testing.T, name string) string {
 	dir := generatedFolder(t, filepath.Join(t.TempDir(), name), 20_000)
 	stage(t, dir, "odd", dataset.Whole, oddRows)
-	requests, _ := logmill(t, "extract", writeHostileLog(t, t.TempDir()), "--to", "parquet", "-o", "-")
-	must(t, dataset.Update(t.Context(), hdfsio.New(), dir, func(tx *dataset.Tx) error {
+	requests, _ := clitest.Run(t, "extract", writeHostileLog(t, t.TempDir()), "--to", "parquet", "-o", "-")
+	testkit.Must(t, dataset.Update(t.Context(), hdfsio.New(), dir, func(tx *dataset.Tx) error {
 		return tx.WriteBytes(t.Context(), dataset.PartName("requests", dataset.Whole), []byte(requests))
 	}))
 	return dir
@@ -128,17 +130,17 @@ func fullFolder(t *testing.T, name string) string {
 func TestDuckDBReadsEveryTableThroughTheDDL(t *testing.T) {
 	dir := fullFolder(t, "it's [a];week=1")
 	want := summarise(t, dir, typeNames{"VARCHAR", "INTEGER", "BIGINT", "DOUBLE", "BOOLEAN", "DATE", "TIMESTAMP WITH TIME ZONE"})
-	ddl, _ := logmill(t, "export", dir, "--to", "ddl", "--dialect", "duckdb")
+	ddl, _ := clitest.Run(t, "export", dir, "--to", "ddl", "--dialect", "duckdb")
 	agree(t, want, outside(t, ddl+summarySQL(want, "json_object", "typeof", map[string]string{"VARCHAR": "strlen(#)", "INTEGER": "#", "BIGINT": "#",
 		"BOOLEAN": "#::int", "DATE": "# - DATE '1970-01-01'", "TIMESTAMP WITH TIME ZONE": "epoch_ms(#)"}), "duckdb", "-bail", "-list", "-noheader"))
 }
 
 func TestDuckDBReadsCSVAndJSONAsTheParquet(t *testing.T) {
 	dir, out := generatedFolder(t, t.TempDir(), 20_000), t.TempDir()
-	script, _ := logmill(t, "export", dir, "--to", "ddl", "--dialect", "duckdb")
+	script, _ := clitest.Run(t, "export", dir, "--to", "ddl", "--dialect", "duckdb")
 	var want string
 	for format, options := range map[string]string{"csv": "(HEADER, NULLSTR '')", "jsonl": "(FORMAT json)"} {
-		logmill(t, "export", dir, "--to", format, "-o", out)
+		clitest.Run(t, "export", dir, "--to", format, "-o", out)
 		for name := range summarise(t, dir, typeNames{}) {
 			rows := "SELECT nullif(COLUMNS(*)::text, '') FROM "
 			script += fmt.Sprintf("CREATE OR REPLACE TABLE back AS FROM %[1]s LIMIT 0; COPY back FROM '%[2]s/%[1]s.%[3]s' %[4]s;\n"+
@@ -161,8 +163,8 @@ func TestPyarrowReadsEveryTable(t *testing.T) {
 
 func TestSparkReadsEveryTableAndRunsTheDDL(t *testing.T) {
 	dir, scratch := fullFolder(t, "it's a;$b"), t.TempDir()
-	logmill(t, "export", dir, "--to", "ddl", "--dialect", "spark", "--schema", "spark", "-o", scratch+"/spark.sql")
-	logmill(t, "export", dir, "--to", "ddl", "--dialect", "hive", "--schema", "hive", "-o", scratch+"/hive.sql")
+	clitest.Run(t, "export", dir, "--to", "ddl", "--dialect", "spark", "--schema", "spark", "-o", scratch+"/spark.sql")
+	clitest.Run(t, "export", dir, "--to", "ddl", "--dialect", "hive", "--schema", "hive", "-o", scratch+"/hive.sql")
 	want := map[string]summary{}
 	for name, s := range summarise(t, dir, typeNames{"string", "int", "bigint", "double", "boolean", "date", "timestamp"}) {
 		want["files."+name], want["spark."+name], want["hive."+name] = s, s, s
@@ -174,17 +176,17 @@ func TestSparkReadsEveryTableAndRunsTheDDL(t *testing.T) {
 
 func TestSciPyOnTheSampleGivesOurH(t *testing.T) {
 	dir, sample := generatedFolder(t, t.TempDir(), 20_000), filepath.Join(t.TempDir(), "sample.csv")
-	logmill(t, "export", dir, "--tables", "crawler_sample", "-o", sample)
+	clitest.Run(t, "export", dir, "--tables", "crawler_sample", "-o", sample)
 	var want map[string]float64
 	python(t, &want, "kruskal", sample)
-	tests, _ := logmill(t, "export", dir, "--to", "jsonl", "--tables", "crawler_tests", "-o", "-")
+	tests, _ := clitest.Run(t, "export", dir, "--to", "jsonl", "--tables", "crawler_tests", "-o", "-")
 	compared := 0
 	for line := range strings.Lines(tests) {
 		var row struct {
 			Test, Measure string
 			Statistic     float64
 		}
-		if must(t, json.Unmarshal([]byte(line), &row)); row.Test != "kruskal_wallis" {
+		if testkit.Must(t, json.Unmarshal([]byte(line), &row)); row.Test != "kruskal_wallis" {
 			continue
 		}
 		if compared++; row.Statistic <= 0 || math.Abs(row.Statistic-want[row.Measure]) > 1e-9 {

@@ -4,14 +4,10 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 	"unsafe"
 
 	"logmill/internal/parquetio"
-	"logmill/internal/termtext"
 )
 
 const secondsPerDay = 24 * 60 * 60
@@ -38,19 +34,6 @@ func isPlain(text string, a, b, c byte) bool {
 		seen |= flags(binary.LittleEndian.Uint64(data))
 	}
 	return seen&highs == 0
-}
-
-// isActive reports whether a character could act on a terminal, end a line or turn text around.
-func isActive(r rune) bool {
-	return (r < ' ' || r > '~') && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
-}
-
-// inert spells out active characters, and allocates only if there are any.
-func inert(text string) string {
-	if strings.ContainsFunc(text, isActive) || !utf8.ValidString(text) {
-		return termtext.Escape(text)
-	}
-	return text
 }
 
 func appendInt(dst []byte, n int64) []byte {

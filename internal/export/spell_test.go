@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"logmill/internal/query"
+	"logmill/internal/termtext"
 )
 
 func TestIsPlainFindsEveryByteAnywhere(t *testing.T) {
@@ -96,7 +97,7 @@ func FuzzText(f *testing.F) {
 		line := string(appendCSVText(nil, text))
 		record, err := csv.NewReader(strings.NewReader(line + ",end")).Read()
 		unguarded := func(s string) string { return strings.ReplaceAll(s, "'", "") }
-		if err != nil || len(record) != 2 || unguarded(record[0]) != unguarded(inert(text)) {
+		if err != nil || len(record) != 2 || unguarded(record[0]) != unguarded(termtext.Escape(text)) {
 			t.Fatalf("CSV %q reads as %q, %v", line, record, err)
 		}
 		for cell := range strings.SplitSeq(record[0], ";") {
@@ -107,7 +108,7 @@ func FuzzText(f *testing.F) {
 
 		var back string
 		encoded := appendJSONText(nil, text)
-		if err := json.Unmarshal(encoded, &back); err != nil || utf8.ValidString(text) && back != text || strings.ContainsFunc(string(encoded), isActive) {
+		if err := json.Unmarshal(encoded, &back); err != nil || utf8.ValidString(text) && back != text || strings.ContainsFunc(string(encoded), termtext.IsActive) {
 			t.Errorf("JSON %q reads as %q, %v", encoded, back, err)
 		}
 

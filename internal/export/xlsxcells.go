@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"logmill/internal/query"
+	"logmill/internal/termtext"
 )
 
 // Excel's limits.
@@ -74,7 +75,7 @@ func appendNumberCell(dst []byte, v *query.Vector, row int) []byte {
 // fitCell spells out what XML forbids or a terminal obeys, and ends an overlong text with an ellipsis.
 func fitCell(text string) (_ string, whole bool) {
 	if !isPlain(text, 0x7f, 0x7f, 0x7f) {
-		text = strings.ReplaceAll(strings.ReplaceAll(inert(text), "\uFFFE", `\ufffe`), "\uFFFF", `\uffff`)
+		text = strings.ReplaceAll(strings.ReplaceAll(termtext.Escape(text), "\uFFFE", `\ufffe`), "\uFFFF", `\uffff`)
 	}
 	if len(text) <= maxCellUnits {
 		return text, true

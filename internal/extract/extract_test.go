@@ -1,7 +1,6 @@
 package extract_test
 
 import (
-	"bytes"
 	"compress/gzip"
 	"encoding/csv"
 	"errors"
@@ -17,49 +16,32 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"logmill/hdfsio"
-	"logmill/internal/cli"
 	"logmill/internal/dataset"
 	"logmill/internal/extract"
 	"logmill/internal/query"
+	"logmill/internal/testkit"
+	"logmill/internal/testkit/clitest"
 	"logmill/internal/testkit/genlog"
 	"logmill/jobs"
 )
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// logmill runs a command that must end with a given code.
-func logmill(t *testing.T, wantCode int, stdin string, args ...string) (stdout, stderr string) {
-	t.Helper()
-	var out, notes strings.Builder
-	if code := cli.Main(t.Context(), args, strings.NewReader(stdin), &out, &notes); code != wantCode {
-		t.Fatalf("logmill %q: exit %d: %s", args, code, notes.String())
-	}
-	return out.String(), notes.String()
-}
-
 // save writes a file, gzipped if its name says so.
 func save(t testing.TB, folder, name, content string) string {
-	data := []byte(content)
 	if strings.HasSuffix(name, ".gz") {
-		var packed bytes.Buffer
-		w, _ := gzip.NewWriterLevel(&packed, gzip.HuffmanOnly)
-		_, err := w.Write(data)
-		must(t, errors.Join(err, w.Close()))
-		data = packed.Bytes()
+		var packed strings.Builder
+		w, _ := gzip.NewWriterLevel(&packed, gzip.HuffmanOnly) // so that an archive is too large for one task
+		_, err := io.WriteString(w, content)
+		testkit.Must(t, errors.Join(err, w.Close()))
+		content = packed.String()
 	}
 	path := filepath.Join(folder, name)
-	must(t, os.WriteFile(path, data, 0o600))
+	testkit.Must(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
 func generated(t testing.TB, lines int, format string) string {
 	var log strings.Builder
-	must(t, genlog.Write(&log, genlog.Options{Lines: lines, Seed: 3, Weeks: 2, Format: format}))
+	testkit.Must(t, genlog.Write(&log, genlog.Options{Lines: lines, Seed: 3, Weeks: 2, Format: format}))
 	return log.String()
 }
 
@@ -82,7 +64,7 @@ type request struct {
 
 func readParquet(t *testing.T, data string) []request {
 	rows, err := parquet.Read[request](strings.NewReader(data), int64(len(data)))
-	must(t, err)
+	testkit.Must(t, err)
 	return rows
 }
 
@@ -105,7 +87,7 @@ func TestColumnsAndFilters(t *testing.T) {
 		"--since 2026-03-03 --tz Europe/Berlin": strings.Replace(person, ",2026-03-02,", ",2026-03-03,", 1) + robot,
 		"--anonymize":                           strings.Replace(person, "192.0.2.7", "192.0.2.0", 1) + robot,
 	} {
-		got, notes := logmill(t, 0, sample, append([]string{"extract", "-", "-o", "-", "--ranges", t.TempDir()}, strings.Fields(flags)...)...)
+		got, notes := clitest.Exits(t, 0, sample, append([]string{"extract", "-", "-o", "-", "--ranges", t.TempDir()}, strings.Fields(flags)...)...)
 		if diff := cmp.Diff(header+want, got); diff != "" {
 			t.Errorf("%s: %s", flags, diff)
 		}
@@ -113,7 +95,7 @@ func TestColumnsAndFilters(t *testing.T) {
 			t.Errorf("%s: %s", flags, notes)
 		}
 	}
-	if empty, _ := logmill(t, 0, sample, "extract", "-", "-o", "-", "--to", "parquet", "--status", "500"); len(readParquet(t, empty)) != 0 {
+	if empty, _ := clitest.Exits(t, 0, sample, "extract", "-", "-o", "-", "--to", "parquet", "--status", "500"); len(readParquet(t, empty)) != 0 {
 		t.Error("rows in an empty extract")
 	}
 }
@@ -126,7 +108,7 @@ func TestRowsComeInInputOrderOnce(t *testing.T) {
 		save(t, folder, "copy.log.gz", numbered(20_000, 21_000)),
 		filepath.Join(folder, "small"),
 	}
-	must(t, os.Mkdir(inputs[3], 0o700))
+	testkit.Must(t, os.Mkdir(inputs[3], 0o700))
 	save(t, inputs[3], ".hidden", numbered(0, 3))
 	for i := range 20 {
 		save(t, inputs[3], fmt.Sprintf("%02d.log", i), numbered(40_000+i*10, 40_010+i*10))
@@ -140,13 +122,13 @@ func TestRowsComeInInputOrderOnce(t *testing.T) {
 		var out strings.Builder
 		o.Inputs, o.Store = inputs, hdfsio.New()
 		summary, err := extract.Write(t.Context(), &out, o)
-		must(t, err)
+		testkit.Must(t, err)
 		var rows []request
 		if o.Format == extract.Parquet {
 			rows = readParquet(t, out.String())
 		} else {
 			records, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
-			must(t, err)
+			testkit.Must(t, err)
 			for _, record := range records[1:] {
 				size, _ := strconv.ParseInt(record[7], 10, 64)
 				rows = append(rows, request{Bytes: size})
@@ -167,8 +149,8 @@ func TestRowsComeInInputOrderOnce(t *testing.T) {
 // agreesWithTables checks an extract's rows, some of them chosen by status, against a run's tables.
 func agreesWithTables(t *testing.T, status string, args ...string) {
 	dir := t.TempDir()
-	logmill(t, 0, "", append([]string{"run", "-o", dir, "--jobs", "status"}, args...)...)
-	data, _ := logmill(t, 0, "", append([]string{"extract", "-o", "-", "--to", "parquet", "--status", status}, args...)...)
+	clitest.Exits(t, 0, "", append([]string{"run", "-o", dir, "--jobs", "status"}, args...)...)
+	data, _ := clitest.Exits(t, 0, "", append([]string{"extract", "-o", "-", "--to", "parquet", "--status", status}, args...)...)
 	type totals struct{ Requests, Bytes int64 }
 	got, want := map[request]totals{}, map[request]totals{}
 	for _, r := range readParquet(t, data) {
@@ -177,15 +159,15 @@ func agreesWithTables(t *testing.T, status string, args ...string) {
 		}
 	}
 	filter, err := query.FilterText{Status: status}.Parse()
-	must(t, err)
+	testkit.Must(t, err)
 	snapshot, err := dataset.Open(t.Context(), hdfsio.New(), dir)
-	must(t, err)
+	testkit.Must(t, err)
 	for r, err := range query.Rows[jobs.StatusDailyRow](t.Context(), snapshot, "status_daily", filter) {
-		must(t, err)
+		testkit.Must(t, err)
 		want[request{r.Site, r.Day, r.Status, "", 0}] = totals{r.Requests, r.Bytes}
 	}
 	for r, err := range query.Rows[jobs.StatusClientsRow](t.Context(), snapshot, "status_clients", filter) {
-		must(t, err)
+		testkit.Must(t, err)
 		want[request{r.Site, r.Week, r.Status, "by " + r.Client, 0}] = totals{r.Requests, r.Bytes}
 	}
 	if diff := cmp.Diff(want, got); diff != "" || status == "" && len(got) == 0 {
@@ -216,20 +198,20 @@ func TestAFailureLeavesTheOutputAsItWas(t *testing.T) {
 	folder, outFolder := t.TempDir(), t.TempDir()
 	good, out := save(t, folder, "good.log", numbered(0, 10)), save(t, outFolder, "out.csv", "earlier")
 	cut := save(t, folder, "cut.log.gz", numbered(100, 30_000))
-	must(t, os.Truncate(cut, 2<<20))
+	testkit.Must(t, os.Truncate(cut, 2<<20))
 	for input, want := range map[string]string{
 		cut:                               "cut.log.gz",
 		filepath.Join(folder, "gone.log"): "gone.log",
 		save(t, folder, "notes.txt", "Nothing to see.\nNor here.\n"):                       "notes.txt",
 		save(t, folder, "mixed.log", numbered(50, 5050)+strings.Repeat("odd?key\n", 6000)): "6000 of 11000 lines cannot be read",
 	} {
-		if _, notes := logmill(t, 1, "", "extract", good, input, "-o", out); !strings.Contains(notes, want) || strings.Contains(notes, "key") {
+		if _, notes := clitest.Exits(t, 1, "", "extract", good, input, "-o", out); !strings.Contains(notes, want) || strings.Contains(notes, "key") {
 			t.Errorf("%s: %s", input, notes)
 		}
 	}
-	logmill(t, 2, "", "extract", good, "-o", filepath.Join(outFolder, "out.txt"))
-	logmill(t, 2, "", "extract", good, "-o", out, "--tz", "Nowhere")
-	logmill(t, 2, "", "extract", out, "-o", outFolder+"/./out.csv")
+	clitest.Exits(t, 2, "", "extract", good, "-o", filepath.Join(outFolder, "out.txt"))
+	clitest.Exits(t, 2, "", "extract", good, "-o", out, "--tz", "Nowhere")
+	clitest.Exits(t, 2, "", "extract", out, "-o", outFolder+"/./out.csv")
 	data, err := os.ReadFile(out)
 	if left, _ := os.ReadDir(outFolder); err != nil || string(data) != "earlier" || len(left) != 1 {
 		t.Errorf("the output is %.20q among %v, %v", data, left, err)
@@ -266,7 +248,7 @@ func BenchmarkExtract(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				_, err := extract.Write(b.Context(), io.Discard, extract.Options{Inputs: []string{path}, Store: hdfsio.New(), Format: format})
-				must(b, err)
+				testkit.Must(b, err)
 			}
 		})
 	}

@@ -17,10 +17,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"logmill/hdfsio"
-	"logmill/internal/cli"
 	"logmill/internal/coverage"
 	"logmill/internal/dataset"
 	"logmill/internal/query"
+	"logmill/internal/testkit/clitest"
 	"logmill/internal/testkit/nginx"
 	"logmill/jobs"
 )
@@ -93,11 +93,8 @@ func TestRefreshOfNginxFetchesOnlyWhatChanged(t *testing.T) {
 
 func logmill(t *testing.T, args ...string) string {
 	t.Helper()
-	var out strings.Builder
-	if code := cli.Main(t.Context(), args, nil, &out, &out); code != 0 {
-		t.Fatalf("%v: exit %d\n%s", args, code, &out)
-	}
-	return out.String()
+	stdout, stderr := clitest.Run(t, args...)
+	return stdout + stderr
 }
 
 func getRudely(t *testing.T, url string) {

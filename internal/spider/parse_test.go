@@ -1,8 +1,6 @@
 package spider
 
 import (
-	"bytes"
-	"compress/gzip"
 	"net/url"
 	"slices"
 	"strings"
@@ -11,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"logmill/internal/spider/inventory"
+	"logmill/internal/testkit"
 )
 
 var somePage = &url.URL{Scheme: "http", Host: "site.test", Path: "/dir/page"}
@@ -26,20 +25,12 @@ func TestParseHTML(t *testing.T) {
 	want(t, strings.Fields(got), "/base/one?a=1&b=2 /base/two /base/three /base/four /base/five /six /de/ /base/caf%C3%A9 | /six | /base/app.js /base/s.css")
 }
 
-func gzipped(text string) string {
-	var out bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
-	_, _ = w.Write([]byte(text))
-	w.Close()
-	return out.String()
-}
-
 func sitemapSpellings() []string {
 	const a, b = "http://site.test/a?x=1&y=2", "http://site.test/b"
 	plain := urlset(strings.ReplaceAll(a, "&", "&amp;"), b)
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(`<?xml version="1.0" encoding="UTF-16"?>` + plain)
 	return []string{
-		plain, gzipped(plain), wide, urlset(a, "\n  <![CDATA["+b+"]]>\n"),
+		plain, testkit.Gzip(plain), wide, urlset(a, "\n  <![CDATA["+b+"]]>\n"),
 		"\ufeff\r\n<?xml version='1.0' encoding='ISO-8859-1'?>" + plain,
 		`<s:urlset xmlns:s="x"><s:url><s:loc>` + a + `</s:loc><image:image><image:loc>http://site.test/i.png</image:loc></image:image></s:url><s:url><s:loc>` + b + `</s:loc></s:url></s:urlset>`,
 		"\ufeffAddress\r\n" + a + "\r\n\r\n\"" + b + "\"",
@@ -62,7 +53,7 @@ func TestParseSitemap(t *testing.T) {
 		"line 2: not a whole": "http://site.test/\n/relative",
 		"line 1: not a whole": "Not found",
 		"nested more than":    strings.Repeat("<urlset>", 100),
-		"larger than 64 MiB":  strings.Repeat(gzipped(strings.Repeat(" ", 1<<20)), 65),
+		"larger than 64 MiB":  strings.Repeat(testkit.Gzip(strings.Repeat(" ", 1<<20)), 65),
 	} {
 		if _, err := parseSitemap(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("error %v, want one with %q", err, message)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 const (
@@ -84,7 +86,7 @@ func (h *history) changes(crawlers []*series, withErrors bool) Changes {
 	})
 	what := "Nothing"
 	if n := len(c.Findings); n > 0 {
-		what = plural(n, "change")
+		what = english.Plural(n, "change", "")
 	}
 	c.Verdict = fmt.Sprintf("%s stood out in week %s, against the %d complete weeks before it.", what, c.Week, c.BaselineWeeks)
 	return c

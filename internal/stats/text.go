@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"logmill/internal/termtext"
 )
 
@@ -17,7 +19,7 @@ func (r *Result) Text() string {
 	var out strings.Builder
 	say := func(sentence string) { out.WriteString(termtext.Escape(sentence) + "\n") }
 
-	heading := plural(len(r.Crawlers), "crawler") + " over " + plural(len(r.Weeks), "complete week")
+	heading := english.Plural(len(r.Crawlers), "crawler", "") + " over " + english.Plural(len(r.Weeks), "complete week", "")
 	if len(r.Weeks) > 1 {
 		heading += ", " + r.Weeks[0] + " to " + r.Weeks[len(r.Weeks)-1]
 	}

@@ -15,13 +15,6 @@ func comma[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 func rounded(x float64) string { return comma(int64(math.Round(x))) }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return comma(n) + " " + noun
-}
-
 func firstFew(items []string) string {
 	if len(items) <= mostNamed {
 		return strings.Join(items, ", ")

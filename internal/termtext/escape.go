@@ -8,15 +8,23 @@ import (
 	"unicode/utf8"
 )
 
+// IsActive reports whether a character could act on a terminal, end a line or turn text around.
+func IsActive(r rune) bool {
+	return (r < ' ' || r > '~') && unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
 // Escape spells out control characters, direction overrides and invalid UTF-8, so that s stays one inert line.
 func Escape(s string) string {
+	if !strings.ContainsFunc(s, IsActive) && utf8.ValidString(s) {
+		return s
+	}
 	var out strings.Builder
 	for len(s) > 0 {
 		r, size := utf8.DecodeRuneInString(s)
 		switch {
 		case size == 1 && (r == utf8.RuneError || unicode.IsControl(r)):
 			fmt.Fprintf(&out, `\x%02x`, s[0])
-		case unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp):
+		case IsActive(r):
 			fmt.Fprintf(&out, `\u%04x`, r)
 		default:
 			out.WriteString(s[:size])

@@ -4,7 +4,6 @@ package hadoop
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -71,15 +70,6 @@ func (g *generated) take(lines int) []byte {
 	piece := bytes.Join(g.rest[:lines], nil)
 	g.rest = g.rest[lines:]
 	return piece
-}
-
-func (c cluster) gzipped(text []byte) []byte {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, err := w.Write(text)
-	c.must(err)
-	c.must(w.Close())
-	return packed.Bytes()
 }
 
 func (c cluster) write(path string, data []byte) {

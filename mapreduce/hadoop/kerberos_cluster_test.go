@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"logmill/hdfsio"
+	"logmill/internal/testkit"
 )
 
 func newKerberisedCluster(t *testing.T) (c cluster, log *generated, input string) {
@@ -23,7 +24,7 @@ func newKerberisedCluster(t *testing.T) (c cluster, log *generated, input string
 	}
 	log, input = c.generate(20_000), c.hdfs+"/in"
 	c.write(input+"/a.log", log.take(15_000))
-	c.write(input+"/b.log.gz", c.gzipped(log.take(5000)))
+	c.write(input+"/b.log.gz", []byte(testkit.Gzip(string(log.take(5000)))))
 	return c, log, input
 }
 

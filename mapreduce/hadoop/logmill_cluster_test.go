@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"logmill/hdfsio"
+	"logmill/internal/testkit"
 )
 
 const smallBlocks = "op=CREATE&blocksize=1048576"
@@ -33,7 +34,7 @@ func TestEveryKindOfInputAndThenTheNextNight(t *testing.T) {
 		})
 	}
 	c.must(uploads.Wait())
-	c.write(in+"/old, rotated log.gz", c.gzipped(log.take(20_000)))
+	c.write(in+"/old, rotated log.gz", []byte(testkit.Gzip(string(log.take(20_000)))))
 	c.write(in+"/web 1,eu/a {b} 100%.log", log.take(5000))
 	c.web(http.MethodPut, "/", "op=ENABLEECPOLICY&ecpolicy=XOR-2-1-1024k", nil)
 	c.web(http.MethodPut, in+"/cold", "op=MKDIRS", nil)
@@ -56,7 +57,7 @@ func TestEveryKindOfInputAndThenTheNextNight(t *testing.T) {
 	before := c.summary(dir).Lines.Read
 
 	c.web(http.MethodPost, in+"/live.log", "op=APPEND", live[cut:])
-	c.write(in+"/tonight.log.gz", c.gzipped(log.take(10_000)))
+	c.write(in+"/tonight.log.gz", []byte(testkit.Gzip(string(log.take(10_000)))))
 	nightly := []string{"--runner", "hadoop", "--queue", "default", "--memory", "16MiB", "-o", dir, in, local}
 	wantText(t, c.start(nil, nightly...).wait(0), "1 map task and 1 reducer")
 	// The line that was cut is read on both nights.
@@ -166,7 +167,7 @@ func TestFailureAndCtrlCLeaveTheFolderAsItWas(t *testing.T) {
 		}
 	}
 
-	packed := c.gzipped(log.take(28_000))
+	packed := []byte(testkit.Gzip(string(log.take(28_000))))
 	c.write(c.hdfs+"/cut short.gz", packed[:len(packed)-1000])
 	corrupt := c.start(nil, onHadoop(dir, 1, 1, c.hdfs+"/new.log", c.hdfs+"/cut short.gz")...)
 	wantText(t, corrupt.wait(1), "cut short.gz", "damaged archive", "Hadoop map task 0")

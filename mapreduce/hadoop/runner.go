@@ -22,8 +22,8 @@ type Runner struct {
 	TaskArgs []string
 	// Binary is the program that workers run. The default is this one.
 	Binary string
-	// Name and Queue are the job's name and its YARN queue.
-	Name, Queue string
+	// Queue is the job's YARN queue.
+	Queue string
 	// Settings are Hadoop's, and override both the cluster's and those that the runner picks.
 	Settings map[string]string
 	// Staging is the hdfs:// folder under which the job's own is made. The default is beside Hadoop's.
@@ -45,7 +45,7 @@ func (r Runner) Run(ctx context.Context, work mapreduce.Work) (*mapreduce.Shuffl
 	if unreachable, ok := errors.AsType[*failure](err); ok && unreachable.Kind == storeUnreachable {
 		shuffle.Close()
 		r.warnf("Workers cannot read from S3, so the input goes by way of HDFS: %s.", unreachable.Message)
-		err = r.run(ctx, work, shuffle, func(path string) bool { return hdfsio.IsLocal(path) || inS3(path) })
+		err = r.run(ctx, work, shuffle, func(path string) bool { return hdfsio.IsLocal(path) || hdfsio.IsS3(path) })
 	}
 	if err != nil {
 		shuffle.Close()

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"logmill/hdfsio"
 )
 
 const (
@@ -87,7 +89,7 @@ const (
 // jobSettings returns every setting to submit.
 func (j *job) jobSettings() map[string]string {
 	all := map[string]string{
-		"mapreduce.job.name":           cmp.Or(j.Name, "logmill"),
+		"mapreduce.job.name":           "logmill",
 		keyMapMemory:                   strconv.Itoa(j.size.containerMB),
 		keyMapCores:                    strconv.Itoa(j.size.workers),
 		"mapreduce.reduce.memory.mb":   strconv.Itoa(min(usualContainerMB, j.site.largestContainerMB())),
@@ -141,7 +143,7 @@ func (j *job) nameNodes() []string {
 	roots := map[string]bool{}
 	for _, task := range j.tasks {
 		for _, split := range task {
-			if root := rootOf(split.Path); !inS3(root) && !strings.HasSuffix(root, "://") {
+			if root := rootOf(split.Path); !hdfsio.IsS3(root) && !strings.HasSuffix(root, "://") {
 				roots[root] = true
 			}
 		}
@@ -154,11 +156,6 @@ func rootOf(url string) string {
 	scheme, rest, _ := strings.Cut(url, "://")
 	authority, _, _ := strings.Cut(rest, "/")
 	return strings.ToLower(scheme) + "://" + authority
-}
-
-func inS3(url string) bool {
-	root := rootOf(url)
-	return strings.HasPrefix(root, "s3://") || strings.HasPrefix(root, "s3a://")
 }
 
 // plainWord reports whether Hadoop passes text through unharmed: it splits on spaces and commas, and expands globs.

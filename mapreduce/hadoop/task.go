@@ -151,7 +151,7 @@ func (a *attempt) runMap(ctx context.Context) (failureKind, error) {
 func (a *attempt) reachS3(ctx context.Context, splits []mapreduce.Split) error {
 	tried := map[string]bool{}
 	for _, split := range splits {
-		if bucket := rootOf(split.Path); inS3(bucket) && !tried[bucket] {
+		if bucket := rootOf(split.Path); hdfsio.IsS3(bucket) && !tried[bucket] {
 			tried[bucket] = true
 			if err := tryOpen(ctx, a.store, split.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err

@@ -12,15 +12,16 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"logmill/internal/testkit"
 )
 
 const patience = 20 * time.Second
 
 // Config adds to a server that serves Root and logs to AccessLog.
 type Config struct {
-	HTTP      string // directives for the http block, such as log_format
-	Server    string // directives for the server block
-	LogFormat string // what follows the path in access_log; "combined" if empty
+	HTTP   string // directives for the http block, such as log_format
+	Server string // directives for the server block
 }
 
 // Server is a running nginx, which stops when the test ends.
@@ -49,14 +50,14 @@ func Start(t testing.TB, config Config) *Server {
 		t: t, command: []string{program, "-p", dir, "-c", filepath.Join(dir, "nginx.conf"), "-e", "stderr"},
 	}
 	for _, folder := range []string{s.Root, filepath.Dir(s.AccessLog)} {
-		check(t, os.Mkdir(folder, 0o755))
+		testkit.Must(t, os.Mkdir(folder, 0o755))
 	}
-	check(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(s.configText(config, address)), 0o644))
+	testkit.Must(t, os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(s.configText(config, address)), 0o644))
 
 	var output strings.Builder
 	process := exec.Command(s.command[0], s.command[1:]...)
 	process.Stderr = &output
-	check(t, process.Start())
+	testkit.Must(t, process.Start())
 	exited := make(chan struct{})
 	go func() { _ = process.Wait(); close(exited) }()
 	s.stop = sync.OnceFunc(func() {
@@ -99,33 +100,22 @@ http {
 	default_type application/octet-stream;
 	client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp; uwsgi_temp_path temp; scgi_temp_path temp;
 	%s
-	access_log %q %s;
+	access_log %q combined;
 	server {
 		listen %s;
 		root %q;
 		%s
 	}
 }
-`, user, s.PIDFile, config.HTTP, s.AccessLog, config.LogFormat, address, s.Root, config.Server)
+`, user, s.PIDFile, config.HTTP, s.AccessLog, address, s.Root, config.Server)
 }
 
 // Put writes a file under Root, making its folders.
 func (s *Server) Put(name, content string) {
 	s.t.Helper()
 	path := filepath.Join(s.Root, filepath.FromSlash(name))
-	check(s.t, os.MkdirAll(filepath.Dir(path), 0o755))
-	check(s.t, os.WriteFile(path, []byte(content), 0o644))
-}
-
-// Reopen tells nginx to reopen its log, as after a rotation, and waits until the file is there again.
-// A worker may still write a line or two to the old one.
-func (s *Server) Reopen() {
-	s.t.Helper()
-	check(s.t, s.signal("reopen"))
-	s.await("reopen its log", func() bool {
-		_, err := os.Stat(s.AccessLog)
-		return err == nil
-	})
+	testkit.Must(s.t, os.MkdirAll(filepath.Dir(path), 0o755))
+	testkit.Must(s.t, os.WriteFile(path, []byte(content), 0o644))
 }
 
 // Stop ends nginx gracefully. Afterwards the log holds every request that was answered.
@@ -150,14 +140,7 @@ func (s *Server) await(what string, done func() bool) {
 func freeAddress(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	testkit.Must(t, err)
 	defer listener.Close()
 	return listener.Addr().String()
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
