@@ -26,7 +26,8 @@ func TestSpiderCommand(t *testing.T) {
 		{"URL --sitemap-only", exitFailed, "sitemap.xml: status 404"},
 		{"missing.xml --sitemap-only", exitFailed, "missing.xml"},
 		{"just-a-name", exitUsage, "not a whole http:// or https:// URL"},
-		{strings.Replace(server.URL, "//", "//me:secret@", 1), exitUsage, "me:xxxxx@"},
+		{strings.Replace(server.URL, "//", "//me:secret@", 1), exitUsage, "does not log in"},
+		{strings.Replace(server.URL, "//", "//me:secret/2@", 1), exitUsage, "does not log in"},
 		{"URL --strategy best", exitUsage, "choose from bfs"},
 		{"URL --exclude *.pdf", exitUsage, "--exclude takes a regular expression"},
 		{"URL --allow-host a/b", exitUsage, "give one host"},
@@ -35,7 +36,7 @@ func TestSpiderCommand(t *testing.T) {
 	} {
 		var out strings.Builder
 		args := append([]string{"spider", "-o", dir, "--delay", "0"}, strings.Fields(strings.ReplaceAll(c.args, "URL", server.URL))...)
-		if code := Main(t.Context(), args, nil, &out, &out); code != c.code || !strings.Contains(out.String(), c.want) {
+		if code := Main(t.Context(), args, nil, &out, &out); code != c.code || !strings.Contains(out.String(), c.want) || strings.Contains(out.String(), "secret") {
 			t.Errorf("%s: exit %d\n%s", c.args, code, &out)
 		}
 	}

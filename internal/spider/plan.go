@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"logmill/hdfsio"
 	"logmill/internal/spider/inventory"
 )
 
@@ -70,8 +71,8 @@ func (p *Plan) addSource(source string, isSitemap bool) error {
 		p.sitemapFiles = append(p.sitemapFiles, source)
 		return nil
 	}
-	if typed, err := url.Parse(source); err == nil && typed.User != nil {
-		return fmt.Errorf("%s: the spider does not log in; give the URL without a user name", typed.Redacted())
+	if hdfsio.CheckURL(source) != nil { // which must not be repeated
+		return errors.New("the spider does not log in: give the URL without a user or password")
 	}
 	u, err := inventory.Resolve(nil, source)
 	if err != nil {
