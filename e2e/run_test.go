@@ -3,13 +3,14 @@
 package e2e
 
 import (
-	"bytes"
 	"compress/bzip2"
-	"compress/gzip"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
 	"time"
+
+	"logmill/internal/testkit"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/prometheus/common/expfmt"
@@ -17,14 +18,6 @@ import (
 )
 
 const errorLine = "2026/03/02 10:00:00 [notice] 1#1: signal process started\n"
-
-func gzipped(text string) string {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, _ = io.WriteString(w, text) // a Buffer does not fail
-	_ = w.Close()
-	return packed.String()
-}
 
 func TestEveryKindOfInputGivesTheSameTables(t *testing.T) {
 	u := newUser(t)
@@ -35,7 +28,7 @@ func TestEveryKindOfInputGivesTheSameTables(t *testing.T) {
 	u.check(err)
 	plain, forGzip, forZstd := logText(1, 400), logText(2, 400), logText(3, 400)
 	files := map[string]string{ // the names say nothing of the compression
-		"logs/a.log": plain, "logs/b.log": gzipped(forGzip),
+		"logs/a.log": plain, "logs/b.log": testkit.Gzip(forGzip),
 		"logs/old/c.log": string(encoder.EncodeAll([]byte(forZstd), nil)), "logs/old/d.log": bzipped,
 	}
 	for name, content := range files {
@@ -84,6 +77,20 @@ func TestQuietPrintsNothingOnAGoodRun(t *testing.T) {
 		}
 	}
 	u.logmill("run", "logs", "-o", "loud").exits(0, "Skipped logs/error.log", "line 501").prints("500 counted, 1 rejected", "Googlebot")
+}
+
+func TestQuietWarnsOfMoreThanATornLine(t *testing.T) {
+	for _, c := range []struct {
+		good, bad int
+		warns     bool
+	}{{5, 1, false}, {5, 2, true}, {500, 5, false}, {500, 6, true}, {110_000, 1001, true}} {
+		u := newUser(t)
+		u.write("access.log", logText(1, c.good)+strings.Repeat("damaged\n", c.bad))
+		text := u.logmill("run", "access.log", "-o", "out", "--jobs", "status", "--quiet").exits(0).output()
+		if (text != "") != c.warns || c.warns && !strings.Contains(text, fmt.Sprintf("access.log: %d of %d new lines", c.bad, c.good+c.bad)) {
+			t.Errorf("%+v: it printed %q", c, text)
+		}
+	}
 }
 
 func TestMetricsParse(t *testing.T) {
