@@ -37,7 +37,7 @@ func Load(extra []byte) (*Catalogue, error) {
 		return nil, err
 	}
 	c.lists = all.lists
-	patterns := append(make([]pattern, 0, len(rules().patterns)+2*len(all.crawlers)), rules().patterns...)
+	patterns := append(make([]pattern, 1, len(rules().patterns)+2*len(all.crawlers)), rules().patterns...)
 	for _, token := range all.people {
 		patterns = append(patterns, newPattern(token, markAlwaysPerson, nil))
 	}
@@ -49,7 +49,7 @@ func Load(extra []byte) (*Catalogue, error) {
 		c.byName[strings.ToLower(entry.Name)] = &entry.Crawler
 		c.hosts.add(&entry.Crawler)
 		for _, token := range entry.AgentTokens {
-			patterns = append(patterns, newPattern(token, 0, &entry.Crawler))
+			patterns = append(patterns, newPattern(token, markListed, &entry.Crawler))
 		}
 	}
 	var err error

@@ -6,16 +6,14 @@ import (
 	"strings"
 )
 
-// maxAgentLength is how much of an agent is read. Real ones stay under 600 bytes.
-const maxAgentLength = 2048
-
 // identifier tells who an agent is. Its fields describe the agent in hand, and are reused so that nothing is
 // allocated for a person.
 type identifier struct {
 	catalogue *Catalogue
-	text      []byte // folded
-	found     []match
-	marks     mark
+	foldedAgent
+	found   []match
+	marks   mark
+	phrases []phrase
 }
 
 // identify returns the crawler that the agent names, or nil for a person.
@@ -37,10 +35,10 @@ func (id *identifier) identify(agent []byte) *Crawler {
 	}
 	own := id.ownName()
 	switch {
-	case library.pattern != nil && !own.declared && (own.text == "" || library.start < own.start):
+	case library.pattern != nil && !own.declared && (own.end == 0 || library.start < own.start):
 		return library.crawler
-	case own.text != "":
-		return id.catalogue.Lookup(own.text)
+	case own.end > 0:
+		return id.catalogue.Lookup(capitalise(string(id.text[own.start:own.end])))
 	case mentioned.pattern != nil:
 		return mentioned.crawler
 	case !declared:
@@ -58,7 +56,14 @@ func (id *identifier) has(m mark) bool { return id.marks&m != 0 }
 func (id *identifier) isApp() bool { return id.has(markDevice) && !id.has(markEngine|markCompatible) }
 
 func (id *identifier) scan(agent []byte) {
-	id.text = appendFolded(slices.Grow(id.text[:0], len(agent)+8), bytes.Trim(agent, " \t\"'"))
+	isPadding := func(b byte) bool { return b == ' ' || b == '\t' || b == '"' || b == '\'' }
+	for len(agent) > 0 && isPadding(agent[0]) { // bytes.Trim would take a tenth of the time
+		agent = agent[1:]
+	}
+	for len(agent) > 0 && isPadding(agent[len(agent)-1]) {
+		agent = agent[:len(agent)-1]
+	}
+	id.set(agent)
 	id.findMarks()
 	if id.has(markInnocent) && !id.has(markAlwaysPerson) {
 		for _, m := range id.found {
@@ -80,19 +85,26 @@ func (id *identifier) isListedAt(word match) bool {
 }
 
 func (id *identifier) findMarks() {
-	id.found = id.catalogue.matcher.find(id.found[:0], id.text)
-	id.marks = 0
-	for _, m := range id.found {
-		if m.mark != markDevice || !id.inContact(m) { // not the maker's name in "ops@huawei.example"
-			id.marks |= m.mark
-		}
+	id.catalogue.matcher.filter.sift(&id.foldedAgent)
+	id.found, id.marks = id.catalogue.matcher.find(id.found[:0], &id.foldedAgent)
+	if id.mayHoldAddress && id.has(markDevice) && !slices.ContainsFunc(id.found, id.isDevice) {
+		id.marks &^= markDevice
 	}
 }
+
+// isDevice is not true of the maker's name in "ops@huawei.example".
+func (id *identifier) isDevice(m match) bool { return m.mark == markDevice && !id.inContact(m) }
 
 // listedMatches returns the first, and there the longest, catalogue token of each strength: a crawler's name; the name
 // of a library, on which a robot with a name of its own may be built; and a name within a URL or mail address.
 func (id *identifier) listedMatches() (listed, library, mentioned match) {
+	if !id.has(markListed) {
+		return listed, library, mentioned
+	}
 	for _, m := range id.found {
+		if listed.pattern != nil && m.start > listed.start {
+			break // the others no longer matter
+		}
 		if m.crawler == nil {
 			continue
 		}
@@ -115,6 +127,9 @@ func (id *identifier) listedMatches() (listed, library, mentioned match) {
 
 // inContact reports whether m lies within a URL or a mail address.
 func (id *identifier) inContact(m match) bool {
+	if !id.mayHoldAddress {
+		return false
+	}
 	const reach = 128
 	start, end := m.start, m.end()
 	for start > max(m.start-reach, 0) && !isWordBreak(id.text[start-1]) {
@@ -128,7 +143,8 @@ func (id *identifier) inContact(m match) bool {
 
 // declaresRobot reports whether the agent says in words that it is one.
 func (id *identifier) declaresRobot() bool {
-	return !id.isApp() && HasContact(id.text) || id.has(markRobot|markTool|markCompatible) && slices.ContainsFunc(id.found, id.isRobotWord)
+	return id.mayHoldAddress && !id.isApp() && HasContact(id.text) ||
+		id.has(markRobot|markTool|markCompatible) && slices.ContainsFunc(id.found, id.isRobotWord)
 }
 
 func (id *identifier) isRobotWord(m match) bool {
@@ -165,6 +181,8 @@ func (id *identifier) isCutShort() bool {
 	return bytes.IndexByte(id.text, '(') >= 0 && bytes.IndexByte(id.text, ')') < 0
 }
 
+func (id *identifier) afterBrackets() []byte { return id.text[bytes.LastIndexByte(id.text, ')')+1:] }
+
 func (id *identifier) claimsMozilla() bool { return bytes.HasPrefix(id.text, []byte("mozilla/")) }
 
 // hasRobotShape reports whether the agent, though it declares nothing, is not built as a browser's or an app's is.
@@ -172,15 +190,20 @@ func (id *identifier) hasRobotShape() bool {
 	if id.has(markDevice | markBrowser) {
 		return false
 	}
-	tail := id.text[bytes.LastIndexByte(id.text, ')')+1:]
-	if at := bytes.Index(id.text, []byte(" mozilla/5.0 (")); at > 0 && !id.claimsMozilla() && !bytes.ContainsAny(id.text[:at], ":=(") {
-		return true // "Zorb/2 Mozilla/5.0 (...": a browser puts its own name last
+	if !id.claimsMozilla() {
+		if at := bytes.Index(id.text, []byte(" mozilla/5.0 (")); at > 0 && !bytes.ContainsAny(id.text[:at], ":=(") {
+			return true // "Zorb/2 Mozilla/5.0 (...": a browser puts its own name last
+		}
 	}
 	if id.has(markEngine) { // "... Safari/537.36; Devin/1.0"
-		before, after, _ := bytes.Cut(tail, []byte("; "))
+		if !id.has(markAppended) {
+			return false
+		}
+		before, after, _ := bytes.Cut(id.afterBrackets(), []byte("; "))
 		return bytes.HasSuffix(before, []byte("safari/537.36")) && bytes.IndexByte(after, '/') > 0
 	}
 	if id.has(markSystem) { // "Mozilla/5.0 (X11; Linux x86_64) WhatCMS/1.0"
+		tail := id.afterBrackets()
 		return id.claimsMozilla() && len(tail) < len(id.text) && bytes.IndexByte(tail, '/') > 0
 	}
 	if word := "mozilla"; len(id.text) <= len(word) && string(id.text) == word[:len(id.text)] { // cut off

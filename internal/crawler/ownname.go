@@ -17,14 +17,14 @@ const (
 
 // phrase is a run of words in an agent that could be a product's name.
 type phrase struct {
-	text       string
 	start, end int
 	declared   bool // it holds a robot's word, or follows "compatible"
 }
 
-// ownName picks the name that an unlisted robot gives itself. Its text is empty when there is none.
+// ownName picks the name that an unlisted robot gives itself. It ends at 0 when there is none.
 func (id *identifier) ownName() phrase {
-	phrases := slices.DeleteFunc(splitPhrases(id.text), func(p phrase) bool { return isGeneric(p) || id.namesLibrary(p) })
+	id.phrases = appendPhrases(id.phrases[:0], id.text)
+	phrases := slices.DeleteFunc(id.phrases, func(p phrase) bool { return isGeneric(id.text[p.start:p.end]) || id.namesLibrary(p) })
 	holds := func(wanted mark) func(phrase) bool {
 		return func(p phrase) bool {
 			return slices.ContainsFunc(id.found, func(m match) bool { return m.mark == wanted && p.start <= m.start && m.start < p.end })
@@ -44,27 +44,24 @@ func (id *identifier) ownName() phrase {
 		if i := slices.IndexFunc(phrases, fits); i >= 0 {
 			p := phrases[i]
 			p.declared = followsCompatible(p) || holds(markRobot)(p)
-			p.text = capitalise(p.text)
 			return p
 		}
 	}
 	return phrase{}
 }
 
-// splitPhrases cuts a folded agent at punctuation, versions, addresses and filler words.
-func splitPhrases(text []byte) []phrase {
-	var phrases []phrase
+// appendPhrases cuts a folded agent at punctuation, versions, addresses and filler words.
+func appendPhrases(phrases []phrase, text []byte) []phrase {
 	words := 0 // in the last phrase, while it can still grow
 	for start := 0; start < len(text) && len(phrases) < maxPhrases; {
 		end := start + len(firstWord(text[start:]))
-		name := string(namePart(text[start:end]))
+		name := namePart(text[start:end])
 		switch last := len(phrases) - 1; {
-		case name == "":
+		case len(name) == 0:
 			words = 0
 		case words == 0:
-			phrases, words = append(phrases, phrase{text: name, start: start, end: start + len(name)}), 1
-		case words < maxOwnNameWords && len(phrases[last].text)+1+len(name) <= maxOwnNameLength:
-			phrases[last].text += " " + name
+			phrases, words = append(phrases, phrase{start: start, end: start + len(name)}), 1
+		case words < maxOwnNameWords && start+len(name)-phrases[last].start <= maxOwnNameLength:
 			phrases[last].end = start + len(name)
 			words++
 		default:
@@ -87,7 +84,7 @@ func firstWord(text []byte) []byte {
 
 // namePart returns the start of word that can be part of a name: no version, serial number or unusual character.
 func namePart(word []byte) []byte {
-	if isContactWord(word) || len(word) == 0 || !isLetter(word[0]) && !isDigit(word[0]) {
+	if len(word) == 0 || !isLetter(word[0]) && !isDigit(word[0]) {
 		return nil
 	}
 	end := 0
@@ -96,7 +93,8 @@ func namePart(word []byte) []byte {
 	}
 	name := bytes.TrimRight(word[:end], "-_.")
 	isAssignment := end < len(word) && word[end] == '='
-	if isAssignment || len(name) > maxOwnNameLength || rules().filler[string(name)] || !slices.ContainsFunc(name, isLetter) {
+	if isAssignment || len(name) > maxOwnNameLength || !slices.ContainsFunc(name, isLetter) ||
+		rules().filler[string(name)] || isContactWord(word) {
 		return nil
 	}
 	return name
@@ -105,6 +103,9 @@ func namePart(word []byte) []byte {
 // startsVersion reports whether word has a version or serial number at i: 1.2, -v2, _7 or 20260101, but not the
 // digits of MJ12bot or 360Spider.
 func startsVersion(word []byte, i int) bool {
+	if word[i] != 'v' && !isDigit(word[i]) {
+		return false
+	}
 	apart := i == 0 || !isLetter(word[i-1]) && !isDigit(word[i-1])
 	if apart && word[i] == 'v' {
 		i++
@@ -127,9 +128,9 @@ func (id *identifier) namesLibrary(p phrase) bool {
 	})
 }
 
-func isGeneric(p phrase) bool {
-	for word := range strings.FieldsFuncSeq(p.text, func(r rune) bool { return r == ' ' || r == '-' || r == '_' }) {
-		if !rules().generic[word] && len(word) > 1 {
+func isGeneric(name []byte) bool {
+	for word := range bytes.FieldsFuncSeq(name, isNameBreak) {
+		if !rules().generic[string(word)] && len(word) > 1 {
 			return false
 		}
 	}
@@ -143,16 +144,22 @@ func capitalise(name string) string {
 	}
 	text := []byte(name)
 	for i, b := range text {
-		rest := name[i:]
-		if end := strings.IndexAny(rest, " -_"); end >= 0 {
-			rest = rest[:end]
-		}
-		isSuffix := rest == "crawler" || rest == "spider" || rest == "bot" && !strings.HasSuffix(name[:i], "ro")
-		if isLetter(b) && (i == 0 || isSuffix || strings.IndexByte(" -_", name[i-1]) >= 0) {
+		if isLetter(b) && (i == 0 || isNameBreak(rune(name[i-1])) || (b == 'b' || b == 'c' || b == 's') && startsSuffix(name, i)) {
 			text[i] -= 'a' - 'A'
 		}
 	}
 	return string(text)
+}
+
+func isNameBreak(r rune) bool { return r == ' ' || r == '-' || r == '_' }
+
+// startsSuffix reports whether the rest of a word in name, from i, is a robot's usual ending.
+func startsSuffix(name string, i int) bool {
+	rest := name[i:]
+	if end := strings.IndexFunc(rest, isNameBreak); end >= 0 {
+		rest = rest[:end]
+	}
+	return rest == "crawler" || rest == "spider" || rest == "bot" && !strings.HasSuffix(name[:i], "ro")
 }
 
 // contactDomain returns the registrable domain of the first URL or mail address in a folded agent, if any.

@@ -23,6 +23,8 @@ const (
 	markCompatible
 	markAndroid
 	markExplorer
+	markAppended     // something follows the end of Chrome's agent
+	markListed       // a crawler's token
 	markAlwaysPerson // from a user's catalogue
 )
 
@@ -37,6 +39,7 @@ var rules = sync.OnceValue(func() *ruleSet {
 		newPattern("android", markAndroid, nil),
 		newPattern("msie", markExplorer, nil),
 		newPattern("trident/", markExplorer, nil),
+		newPattern("*safari/537.36; ", markAppended, nil),
 	}}
 	marks := map[string]mark{
 		"[robot]": markRobot, "[tool]": markTool, "[innocent]": markInnocent, "[device]": markDevice,
