@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,7 +40,8 @@ func Expand(ctx context.Context, store Store, patterns, exclude []string) (Listi
 			return Listing{}, fmt.Errorf("exclude %s: %w", pattern, doublestar.ErrBadPattern)
 		}
 	}
-	e := expander{ctx, store, exclude, map[string]Input{}, map[string]Skipped{}, map[string]bool{}}
+	workDir, _ := os.Getwd() // without it, paths stay relative
+	e := expander{ctx, store, exclude, workDir, map[string]Input{}, map[string]Skipped{}, map[string]bool{}}
 	for _, pattern := range patterns {
 		if err := e.input(pattern); err != nil {
 			return Listing{}, err
@@ -56,6 +58,7 @@ type expander struct {
 	ctx     context.Context
 	store   Store
 	exclude []string
+	workDir string
 	files   map[string]Input   // by absolute path
 	skipped map[string]Skipped // likewise
 	walked  map[string]bool    // folders, with links resolved
@@ -77,7 +80,7 @@ func (e *expander) input(pattern string) error {
 	case e.excluded(pattern):
 		e.skip(pattern, reasonExcluded)
 	case isFile(pattern, entries):
-		e.files[absolute(pattern)] = Input{Info: entries[0], Named: true}
+		e.files[e.absolute(pattern)] = Input{Info: entries[0], Named: true}
 	default:
 		return e.folder(pattern, entries)
 	}
@@ -119,7 +122,7 @@ func (e *expander) found(entry Info, reason string) error {
 	case entry.Size == 0 && isPipe(entry.Path):
 		e.skip(entry.Path, "not a regular file")
 	default:
-		if key := absolute(entry.Path); e.files[key].Path == "" {
+		if key := e.absolute(entry.Path); e.files[key].Path == "" {
 			e.files[key] = Input{Info: entry}
 		}
 	}
@@ -135,14 +138,14 @@ func (e *expander) children(path string) ([]Info, error) {
 	return entries, err
 }
 
-func (e *expander) skip(path, reason string) { e.skipped[absolute(path)] = Skipped{path, reason} }
+func (e *expander) skip(path, reason string) { e.skipped[e.absolute(path)] = Skipped{path, reason} }
 
 func (e *expander) excluded(path string) bool {
 	return slices.ContainsFunc(e.exclude, func(pattern string) bool {
 		pattern = slashed(Join(pattern))
 		return doublestar.MatchUnvalidated(pattern, Base(path)) ||
 			doublestar.MatchUnvalidated(pattern, slashed(Join(path))) ||
-			doublestar.MatchUnvalidated(pattern, slashed(absolute(path)))
+			doublestar.MatchUnvalidated(pattern, slashed(e.absolute(path)))
 	})
 }
 
@@ -171,6 +174,14 @@ func slashed(path string) string {
 		return filepath.ToSlash(path)
 	}
 	return path
+}
+
+// absolute spares the two system calls for the working directory, which add up over a folder of thousands.
+func (e *expander) absolute(path string) string {
+	if IsLocal(path) && filepath.IsLocal(path) {
+		return filepath.Join(e.workDir, path)
+	}
+	return absolute(path)
 }
 
 func absolute(path string) string {

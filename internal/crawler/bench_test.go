@@ -9,7 +9,9 @@ import (
 
 func BenchmarkLoad(b *testing.B) {
 	for b.Loop() {
-		mustLoad(b, "")
+		if _, err := load(nil); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 

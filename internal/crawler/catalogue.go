@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 )
@@ -16,7 +17,7 @@ var builtinCatalogue string
 type Catalogue struct {
 	crawlers []*Crawler
 	lists    []*RangeList
-	byName   map[string]*Crawler // in lower case
+	byName   map[string]*entry // in lower case
 	hosts    hostIndex
 	matcher  *matcher
 	version  string
@@ -25,6 +26,20 @@ type Catalogue struct {
 // Load returns the built-in catalogue extended by the text of a user's file, nil for none. The user's entries
 // replace those of the same name, and win the tokens and hosts that they share with others.
 func Load(extra []byte) (*Catalogue, error) {
+	if len(extra) == 0 {
+		return builtin()
+	}
+	return load(extra)
+}
+
+var builtin = sync.OnceValues(func() (*Catalogue, error) { return load(nil) })
+
+// Preload starts, on another core, the work that Load(nil) would wait for.
+func Preload() {
+	go builtin() //nolint:errcheck // Load returns the error
+}
+
+func load(extra []byte) (*Catalogue, error) {
 	all := newEntries()
 	if err := all.parse(builtinCatalogue); err != nil {
 		return nil, fmt.Errorf("built-in catalogue: %w", err)
@@ -32,12 +47,12 @@ func Load(extra []byte) (*Catalogue, error) {
 	if err := all.parseUserFile(extra); err != nil {
 		return nil, err
 	}
-	c := &Catalogue{byName: make(map[string]*Crawler, len(all.crawlers)), hosts: hostIndex{}}
+	c := &Catalogue{byName: all.byName, hosts: hostIndex{}}
 	if err := all.link(); err != nil {
 		return nil, err
 	}
-	c.lists = all.lists
-	patterns := append(make([]pattern, 1, len(rules().patterns)+2*len(all.crawlers)), rules().patterns...)
+	c.lists, c.crawlers = all.lists, make([]*Crawler, 0, len(all.crawlers))
+	patterns := append(make([]pattern, 1, len(rules().patterns)+len(all.crawlers)*5/4), rules().patterns...)
 	for _, token := range all.people {
 		patterns = append(patterns, newPattern(token, markAlwaysPerson, nil))
 	}
@@ -46,7 +61,6 @@ func Load(extra []byte) (*Catalogue, error) {
 			continue
 		}
 		c.crawlers = append(c.crawlers, &entry.Crawler)
-		c.byName[strings.ToLower(entry.Name)] = &entry.Crawler
 		c.hosts.add(&entry.Crawler)
 		for _, token := range entry.AgentTokens {
 			patterns = append(patterns, newPattern(token, markListed, &entry.Crawler))
@@ -64,8 +78,8 @@ func shortHash(hash uint64) string { return fmt.Sprintf("%012x", hash>>16) }
 
 // Lookup returns the crawler of that name, in any letter case. A name that is not listed gives purpose Other.
 func (c *Catalogue) Lookup(name string) *Crawler {
-	if crawler := c.byName[strings.ToLower(name)]; crawler != nil {
-		return crawler
+	if entry := c.byName[strings.ToLower(name)]; entry != nil {
+		return &entry.Crawler
 	}
 	return unlisted(name)
 }

@@ -2,11 +2,8 @@
 package intake
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,33 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-	"github.com/klauspost/compress/s2"
-
 	"logmill/hdfsio"
 	"logmill/internal/dataset"
 )
-
-// Failure is an input that cannot be used.
-type Failure struct {
-	Name string
-	Err  error
-}
-
-func (f *Failure) Error() string {
-	if text := f.Err.Error(); strings.Contains(text, f.Name) {
-		return text
-	}
-	return f.Name + ": " + f.Err.Error()
-}
-
-func (f *Failure) Unwrap() error { return f.Err }
-
-// ErrChanged is the cause of a Failure that rotation explains, and that listing the inputs again cures.
-var ErrChanged = errors.New("it was moved, replaced or truncated while being read")
-
-// ErrGrowing is the cause of a Failure that time cures.
-var ErrGrowing = errors.New("the archive is still being written")
 
 // Input is a file that may be a log.
 type Input struct {
@@ -57,12 +30,8 @@ type Lister struct {
 	Stdin    io.Reader
 	TempDir  string
 
-	copies map[string]pipeCopy
-}
-
-type pipeCopy struct {
-	file *os.File
-	path string
+	copies map[string]string // by pipe, the path of its copy
+	temps  []tempFile
 }
 
 // Listing is what a Lister found.
@@ -160,92 +129,4 @@ func within(root string) func(string) bool {
 	}
 	prefix := full(root)
 	return func(path string) bool { return root != "" && strings.HasPrefix(full(path), prefix) }
-}
-
-// copyOf saves a pipe, since the ledger must know a log before any line of it is counted.
-func (l *Lister) copyOf(ctx context.Context, pipe string) (string, error) {
-	if saved, ok := l.copies[pipe]; ok {
-		return saved.path, nil
-	}
-	file, err := os.CreateTemp(l.TempDir, "logmill-pipe-")
-	if err != nil {
-		return "", err
-	}
-	if l.copies == nil {
-		l.copies = map[string]pipeCopy{}
-	}
-	path := unlinked(file)
-	l.copies[pipe] = pipeCopy{file, path}
-	done := make(chan error, 1)
-	go func() { done <- l.drain(pipe, file) }() // a read from a pipe cannot be interrupted
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	if err != nil {
-		return "", fmt.Errorf("saving input %s to a temporary file: %w", pipe, err)
-	}
-	return path, nil
-}
-
-// unlinked returns a path that opens a temporary file. Where the system can open one that has no name,
-// it removes the name, so that not even a killed run leaves the lines behind.
-func unlinked(file *os.File) string {
-	path := fmt.Sprint("/proc/self/fd/", file.Fd())
-	if _, err := os.Stat(path); err != nil || os.Remove(file.Name()) != nil {
-		return file.Name()
-	}
-	return path
-}
-
-func (l *Lister) drain(pipe string, out io.Writer) error {
-	source := l.Stdin
-	if pipe != "-" {
-		file, err := os.Open(pipe)
-		if err != nil {
-			return err
-		}
-		defer file.Close()
-		source = file
-	}
-	widenPipe(source)
-	in := bufio.NewReaderSize(source, sniffSize)
-	head, err := in.Peek(sniffSize)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
-	}
-	if len(head) < sniffSize || hdfsio.Sniff(head) != hdfsio.Plain {
-		_, err := io.Copy(out, in)
-		return err
-	}
-	packed := s2.NewWriter(out, s2.WriterSnappyCompat(), s2.WriterConcurrency(2))
-	_, err = packed.ReadFrom(in)
-	return cmp.Or(err, packed.Close())
-}
-
-// Close removes the copies of pipes.
-func (l *Lister) Close() {
-	for _, saved := range l.copies {
-		_ = saved.file.Close()
-		_ = os.Remove(saved.file.Name())
-	}
-}
-
-// SiteRule gives a site to the logs whose path or base name matches a glob.
-type SiteRule struct {
-	Pattern string `json:"pattern"`
-	Site    string `json:"site"`
-}
-
-// SiteOf returns the site of the first rule that matches a log's name, or else fallback.
-func SiteOf(name string, rules []SiteRule, fallback string) string {
-	for _, rule := range rules {
-		for _, text := range []string{filepath.ToSlash(name), hdfsio.Base(name)} {
-			if doublestar.MatchUnvalidated(rule.Pattern, text) {
-				return rule.Site
-			}
-		}
-	}
-	return fallback
 }

@@ -1,28 +1,22 @@
 package intake
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
+	"sync"
 	"time"
 
 	"github.com/zeebo/xxh3"
 
 	"logmill/accesslog"
 	"logmill/hdfsio"
-	"logmill/internal/ledger"
 )
 
-const (
-	sniffSize = 4 << 10
-	// detectLimit is how far into a file Detect looks for a request past comments and overlong lines.
-	detectLimit = 1 << 30
-)
+const sniffSize = hdfsio.HeadSize
 
 // Log is a file as it was when the run looked at it. Lines that are added later wait for the next run.
 type Log struct {
@@ -63,7 +57,9 @@ func Open(ctx context.Context, store hdfsio.Store, input Input) (*File, error) {
 }
 
 func (f *File) sniff() error {
-	ends, fingerprint, err := f.fingerprint()
+	buffer := endsPool.Get().(*endsBuffer)
+	defer endsPool.Put(buffer)
+	ends, fingerprint, err := f.fingerprint(buffer)
 	if err != nil {
 		return err
 	}
@@ -76,7 +72,7 @@ func (f *File) sniff() error {
 		return err
 	}
 	if f.Bytes -= f.Hole; f.Bytes > 0 && f.Hole > 0 {
-		_, f.Fingerprint, err = f.fingerprint()
+		_, f.Fingerprint, err = f.fingerprint(buffer)
 		return err
 	}
 	return ErrChanged
@@ -103,9 +99,13 @@ func (f *File) ReadAt(p []byte, offset int64) (int, error) {
 	return f.stored.ReadAt(p, f.Hole+offset)
 }
 
-func (f *File) fingerprint() (ends []byte, fingerprint uint64, err error) {
+type endsBuffer [2 * sniffSize]byte
+
+var endsPool = sync.Pool{New: func() any { return new(endsBuffer) }}
+
+func (f *File) fingerprint(buffer *endsBuffer) (ends []byte, fingerprint uint64, err error) {
 	size := min(f.Bytes, sniffSize)
-	ends = make([]byte, 2*size)
+	ends = buffer[:2*size]
 	for i, offset := range []int64{0, f.Bytes - size} {
 		if n, err := f.ReadAt(ends[int64(i)*size:][:size], offset); int64(n) < size {
 			if errors.Is(err, io.EOF) {
@@ -120,7 +120,9 @@ func (f *File) fingerprint() (ends []byte, fingerprint uint64, err error) {
 // Check is called after reading, with its error if any. It returns a *Failure if reading failed, or if
 // what was read may not have been the log.
 func (f *File) Check(readErr error) error {
-	_, fingerprint, err := f.fingerprint()
+	buffer := endsPool.Get().(*endsBuffer)
+	defer endsPool.Put(buffer)
+	_, fingerprint, err := f.fingerprint(buffer)
 	if err == nil && fingerprint != f.Fingerprint || errors.Is(err, ErrChanged) {
 		return &Failure{f.Name, ErrChanged}
 	}
@@ -188,64 +190,4 @@ func (c *countingReader) Read(p []byte) (int, error) {
 		err = ErrChanged
 	}
 	return n, err
-}
-
-// Head returns the log's first ledger.HeadSize bytes, or fewer if that is all of it.
-func (f *File) Head() ([]byte, error) {
-	content, err := f.Content(0)
-	if err != nil {
-		return nil, err
-	}
-	defer content.Close()
-	head := bytes.NewBuffer(make([]byte, 0, min(f.Bytes, ledger.HeadSize)+bytes.MinRead))
-	_, err = io.CopyN(head, content, ledger.HeadSize)
-	if errors.Is(err, io.EOF) {
-		err = nil
-	}
-	return head.Bytes(), err
-}
-
-// Detect sets the log's Format, given its head. Its errors are those of [accesslog.Detect].
-func (f *File) Detect(head []byte, options accesslog.Options) (err error) {
-	if kind := hdfsio.Unsupported(head); kind != "" {
-		return fmt.Errorf("logmill does not read %s files: unpack it first, or leave it out with --exclude", kind)
-	}
-	f.Format, err = accesslog.Detect(head, options)
-	settled := errors.Is(err, accesslog.ErrNotAccessLog) && bytes.Count(head, []byte("\n")) > 1
-	if err == nil || settled || len(head) < ledger.HeadSize {
-		return err
-	}
-	// The head may hold only comments, or the start of one huge line.
-	content, readErr := f.Content(0)
-	if readErr != nil {
-		return readErr
-	}
-	defer content.Close()
-	start := &io.LimitedReader{R: content, N: detectLimit}
-	lines := hdfsio.NewLineReader(start, 0, 0, math.MaxInt64)
-	var block hdfsio.Block
-	for tries := 2; tries > 0; {
-		if readErr := lines.Next(&block); errors.Is(readErr, io.EOF) {
-			if start.N == 0 && errors.Is(err, accesslog.ErrNoRequests) {
-				err = fmt.Errorf("%w: its first GiB holds no request", accesslog.ErrNotAccessLog)
-			}
-			return err
-		} else if readErr != nil {
-			return readErr
-		}
-		if block.Overlong {
-			continue
-		}
-		format, blockErr := accesslog.Detect(block.Data, options)
-		if blockErr == nil {
-			f.Format = format
-			return nil
-		}
-		if !errors.Is(blockErr, accesslog.ErrNoRequests) {
-			if tries--; errors.Is(err, accesslog.ErrNoRequests) {
-				err = blockErr
-			}
-		}
-	}
-	return err
 }

@@ -5,3 +5,6 @@ package intake
 import "io"
 
 func widenPipe(io.Reader) {}
+
+// plainRoom is little, as the free space is not known.
+func plainRoom(string) int64 { return 64 << 20 }

@@ -17,7 +17,7 @@ import (
 func offerOf(t *testing.T, text string) Offer {
 	t.Helper()
 	file := strings.NewReader(text)
-	p, err := PrintOf(file, []byte(text[:min(len(text), HeadSize)]), int64(len(text)))
+	p, err := PrintOf(file, []byte(text[:min(len(text), HeadSize)]), int64(len(text)), 1+len(text)%3)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -92,7 +92,7 @@ func (f slowFile) ReadAt(p []byte, offset int64) (int, error) {
 func TestSamplesShareRoundTrips(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) { // whose clock is simulated
 		text, start := make([]byte, 8<<20), time.Now() // 28 marks and the end
-		_, err := PrintOf(slowFile{bytes.NewReader(text)}, text[:HeadSize], int64(len(text)))
+		_, err := PrintOf(slowFile{bytes.NewReader(text)}, text[:HeadSize], int64(len(text)), 16)
 		if took := time.Since(start); err != nil || took != 2*time.Second {
 			t.Errorf("%s of round trips, and the error %v", took, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"io"
 	"math/bits"
+	"sync"
 
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
@@ -20,8 +21,6 @@ const (
 	// lineStart puts a mark just past a line's client and time, to tell apart lines that are half written.
 	lineStart = 56
 	markBytes = 4
-	// parallelSamples is how many samples are read at once, since each is a round trip in a remote store.
-	parallelSamples = 16
 )
 
 // Marks are 32-bit hashes taken at offsets that depend only on the content before them. So if one text
@@ -47,6 +46,7 @@ type Print struct {
 // and after every sampleSize bytes. Each hashes all that comes before it.
 func HeadMarks(head []byte) (marks Marks) {
 	head = head[:min(len(head), HeadSize)]
+	marks = make(Marks, 0, markBytes*(2*headLines+HeadSize/sampleSize+16)) // with room for later ones
 	var hash uint64
 	for at, line, lines := 0, 0, 0; ; {
 		next := (at/sampleSize + 1) * sampleSize
@@ -74,17 +74,21 @@ func nextMark(offset int64) int64 {
 	return (offset/step + 1) * step
 }
 
+var samples = sync.Pool{New: func() any { return new([sampleSize]byte) }}
+
 // TailAt returns the Tail that a file had when it was size bytes long.
 func TailAt(file io.ReaderAt, size int64) (uint64, error) {
-	sample := make([]byte, min(size, sampleSize))
+	buffer := samples.Get().(*[sampleSize]byte)
+	defer samples.Put(buffer)
+	sample := buffer[:min(size, sampleSize)]
 	if n, err := file.ReadAt(sample, size-int64(len(sample))); n < len(sample) {
 		return 0, err
 	}
 	return xxh3.Hash(sample), nil
 }
 
-// PrintOf samples an uncompressed file, given its head.
-func PrintOf(file io.ReaderAt, head []byte, size int64) (Print, error) {
+// PrintOf samples an uncompressed file, given its head, with up to atOnce reads under way.
+func PrintOf(file io.ReaderAt, head []byte, size int64, atOnce int) (Print, error) {
 	if size <= int64(len(head)) {
 		file = bytes.NewReader(head)
 	}
@@ -92,21 +96,23 @@ func PrintOf(file io.ReaderAt, head []byte, size int64) (Print, error) {
 	for offset := nextMark(0); offset <= size; offset = nextMark(offset) {
 		offsets = append(offsets, offset)
 	}
+	offsets = append(offsets, size)
 	hashes := make([]uint64, len(offsets))
-	var reads errgroup.Group
-	reads.SetLimit(parallelSamples)
-	for i, offset := range offsets {
-		reads.Go(func() (err error) {
-			hashes[i], err = TailAt(file, offset)
-			return err
-		})
+	readShare := func(first int) (err error) {
+		for i := first; i < len(offsets) && err == nil; i += atOnce {
+			hashes[i], err = TailAt(file, offsets[i])
+		}
+		return err
 	}
-	tail, tailErr := TailAt(file, size)
-	if err := cmp.Or(reads.Wait(), tailErr); err != nil {
+	var others errgroup.Group
+	for first := 1; first < min(atOnce, len(offsets)); first++ {
+		others.Go(func() error { return readShare(first) })
+	}
+	if err := cmp.Or(readShare(0), others.Wait()); err != nil {
 		return Print{}, err
 	}
-	p := Print{Marks: HeadMarks(head), Size: size, Tail: tail}
-	for _, hash := range hashes {
+	p := Print{Marks: HeadMarks(head), Size: size, Tail: hashes[len(hashes)-1]}
+	for _, hash := range hashes[:len(hashes)-1] {
 		p.Marks = p.Marks.add(hash)
 	}
 	return p, nil

@@ -10,6 +10,7 @@ import (
 
 	"logmill/accesslog"
 	"logmill/hdfsio"
+	"logmill/internal/crawler"
 	"logmill/internal/intake"
 	"logmill/internal/ledger"
 	"logmill/mapreduce"
@@ -64,6 +65,9 @@ type planner struct {
 }
 
 func (r *run) makePlan(ctx context.Context) (*plan, error) {
+	if len(r.settings.Catalogue) == 0 {
+		crawler.Preload()
+	}
 	known, err := ledger.Decode(r.ledgerData)
 	if err != nil {
 		return nil, err
@@ -114,14 +118,11 @@ func (p *planner) unstamped(inputs []intake.Input) (probes []*probe) {
 
 // each calls step on the probes in parallel, and returns those that are still logs.
 func (p *planner) each(ctx context.Context, probes []*probe, step func(*probe) error) []*probe {
-	const remoteCalls = 16
 	limit := p.Workers
-	if slices.ContainsFunc(probes, func(x *probe) bool { return !hdfsio.IsLocal(x.Path) }) {
-		limit = max(limit, remoteCalls)
-	}
 	next := make(chan *probe, len(probes))
 	for _, x := range probes {
 		next <- x
+		limit = max(limit, x.callsAtOnce())
 	}
 	close(next)
 	var steps errgroup.Group

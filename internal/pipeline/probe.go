@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -49,6 +50,17 @@ func stamp(input intake.Input, now time.Time) uint64 {
 	return xxh3.Hash(fmt.Appendf(nil, "%q %d %d %q", input.Path, input.Size, input.ModTime.UnixNano(), input.ETag))
 }
 
+// callsAtOnce is how many calls to the input's store are worth having under way.
+func (p *probe) callsAtOnce() int {
+	if hdfsio.IsLocal(p.Path) {
+		return 1
+	}
+	return 16 // each is a round trip
+}
+
+// heads spares each of thousands of small logs a buffer of its own.
+var heads = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // inspect finds the input's format, and as much of its print as is cheap.
 func (p *probe) inspect(ctx context.Context, settings *Settings, known *ledger.Ledger) error {
 	file, err := intake.Open(ctx, p.store, p.Input)
@@ -61,12 +73,14 @@ func (p *probe) inspect(ctx context.Context, settings *Settings, known *ledger.L
 	if p.known = known.Archive(file.Fingerprint); p.known != nil {
 		return nil
 	}
-	head, err := file.Head()
+	buffer := heads.Get().(*bytes.Buffer)
+	defer heads.Put(buffer)
+	head, err := file.Head(buffer)
 	if err != nil {
 		return file.Check(err)
 	}
 	if len(head) < ledger.HeadSize && !bytes.Contains(head, []byte("\n")) {
-		p.offer.FirstLine = head
+		p.offer.FirstLine = bytes.Clone(head)
 	}
 	if err := file.Detect(head, settings.FormatOptions()); err != nil {
 		p.scrap = isScrap(head)
@@ -75,9 +89,9 @@ func (p *probe) inspect(ctx context.Context, settings *Settings, known *ledger.L
 	p.offer.TailAt = func(size int64) (uint64, error) { return p.tailAt(ctx, size) }
 	switch p.whole = true; {
 	case file.Codec == hdfsio.Plain:
-		p.offer.Print, err = ledger.PrintOf(file, head, file.Bytes)
+		p.offer.Print, err = ledger.PrintOf(file, head, file.Bytes, p.callsAtOnce())
 	case len(head) < ledger.HeadSize:
-		p.offer.Print, err = ledger.PrintOf(nil, head, int64(len(head)))
+		p.offer.Print, err = ledger.PrintOf(nil, head, int64(len(head)), 1)
 	default:
 		p.offer.Marks, p.whole = ledger.HeadMarks(head), false
 	}

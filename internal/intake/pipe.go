@@ -1,0 +1,123 @@
+package intake
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+
+	"github.com/klauspost/compress/s2"
+
+	"logmill/hdfsio"
+)
+
+// tempFile is a temporary file, and a path that opens it.
+type tempFile struct {
+	*os.File
+	path string
+}
+
+// newTempFile removes the file's name where the system can open one that has none, so that not even a killed run
+// leaves the lines behind.
+func newTempFile(dir string) (tempFile, error) {
+	file, err := os.CreateTemp(dir, "logmill-pipe-")
+	if err != nil {
+		return tempFile{}, err
+	}
+	path := fmt.Sprint("/proc/self/fd/", file.Fd())
+	if _, err := os.Stat(path); err != nil || os.Remove(file.Name()) != nil {
+		path = file.Name()
+	}
+	return tempFile{file, path}, nil
+}
+
+func (f tempFile) remove() {
+	_ = f.Close()
+	_ = os.Remove(f.Name())
+}
+
+// copyOf saves a pipe, since the ledger must know a log before any line of it is counted, and a run may have to
+// start again.
+func (l *Lister) copyOf(ctx context.Context, pipe string) (path string, err error) {
+	if path, ok := l.copies[pipe]; ok {
+		return path, nil
+	}
+	var files [2]tempFile
+	for i := range files {
+		if files[i], err = newTempFile(l.TempDir); err != nil {
+			return "", err
+		}
+		l.temps = append(l.temps, files[i])
+	}
+	var saved tempFile
+	done := make(chan error, 1)
+	go func() { // a read from a pipe cannot be interrupted
+		source, err := l.openPipe(pipe)
+		if err == nil {
+			saved, err = save(source, files[0], files[1], plainRoom(files[0].path))
+			_ = source.Close()
+		}
+		done <- err
+	}()
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		return "", fmt.Errorf("saving input %s to a temporary file: %w", pipe, err)
+	}
+	if l.copies == nil {
+		l.copies = map[string]string{}
+	}
+	l.copies[pipe] = saved.path
+	return saved.path, nil
+}
+
+func (l *Lister) openPipe(pipe string) (io.ReadCloser, error) {
+	if pipe == "-" {
+		widenPipe(l.Stdin)
+		return io.NopCloser(l.Stdin), nil
+	}
+	file, err := os.Open(pipe)
+	if err == nil {
+		widenPipe(file)
+	}
+	return file, err
+}
+
+// save copies source into one of two files, and returns that one. Text of under room bytes stays as it is, which
+// is cheaper to write and can be read by all workers at once. More is packed, to spare the disk.
+func save(source io.Reader, asIs, packed tempFile, room int64) (tempFile, error) {
+	in := bufio.NewReaderSize(source, sniffSize)
+	head, err := in.Peek(sniffSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return asIs, err
+	}
+	if len(head) < sniffSize || hdfsio.Sniff(head) != hdfsio.Plain {
+		room = math.MaxInt64
+	}
+	// Large aligned writes cost the system least. Without its ReadFrom the file gets them.
+	out := bufio.NewWriterSize(struct{ io.Writer }{asIs}, 512<<10)
+	size, err := out.ReadFrom(io.LimitReader(in, room))
+	if err = cmp.Or(err, out.Flush()); err != nil || size < room {
+		return asIs, err
+	}
+	packer := s2.NewWriter(packed, s2.WriterSnappyCompat(), s2.WriterConcurrency(2))
+	if _, err = packer.ReadFrom(io.NewSectionReader(asIs, 0, size)); err == nil {
+		asIs.remove()
+		_, err = packer.ReadFrom(in)
+	}
+	return packed, cmp.Or(err, packer.Close())
+}
+
+// Close removes the copies of pipes.
+func (l *Lister) Close() {
+	for _, file := range l.temps {
+		file.remove()
+	}
+}
