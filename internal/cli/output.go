@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"bufio"
 	"context"
 	"errors"
@@ -56,7 +57,7 @@ func detectLog(ctx context.Context, store hdfsio.Store, path, format string) err
 		return err
 	}
 	defer file.Close()
-	head, _ := file.Head() // what a damaged archive still gives is enough
+	head, _ := file.Head(new(bytes.Buffer)) // what a damaged archive still gives is enough
 	if err := file.Detect(head, accesslog.Options{}); err == nil || format == "" {
 		return err
 	}

@@ -88,6 +88,7 @@ func (s *stagedSink) Write(p []byte) (n int, err error) {
 	}
 	_, _ = s.hash.Write(p[:n])
 	s.size += int64(n)
+	s.check()
 	return n, s.err
 }
 
