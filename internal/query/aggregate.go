@@ -1,132 +1,80 @@
 package query
 
 import (
-	"fmt"
-	"math"
-	"math/rand/v2"
+	"errors"
+	"hash/maphash"
 	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
-
-	"github.com/zeebo/xxh3"
-
-	"logmill/internal/parquetio"
 )
 
 const (
-	shardCount = 16
-	// nullCell is a measure with no value. It is the least integer, so it sorts last and loses every maximum.
-	nullCell = math.MinInt64
+	shardBits  = 4
+	shardCount = 1 << shardBits
+	// keyShares is how many shares the keys fall into, by hash. A pass over a table totals as many as fit in memory.
+	keyShares = 1 << 10
 )
 
-// aggregate totals rows by key. Workers share it, a shard at a time, so that nothing is left to merge.
-// A key's cell 0 counts its rows, and a cell for each measure follows.
+var errFull = errors.New("the keys do not fit in memory")
+
+// pass is the shares of the keys from first up to end, and the memory in which to total them.
+type pass struct {
+	seed       maphash.Seed // random, so that keys from a log cannot be made to collide
+	first, end uint64
+	maxBytes   int
+}
+
+// aggregate totals the rows of a pass by key. Workers share it, a shard at a time, so that nothing is left to merge.
 type aggregate struct {
-	keys     []Column
-	measures []measure
-	seed     uint64 // random, so that keys from a log cannot be made to collide
+	pass
+	keys     int // columns
+	measures measures
+	memory   arena
 	shards   [shardCount]shard
 }
 
 type shard struct {
 	sync.Mutex
 	keyTable
-	texts  []string // a text measure's cell is an index here
-	warmth uint64
+	warmth int64
+	_      [64]byte // keeps neighbours off each other's cache line
 }
 
-// measure is a column and how its cells combine.
-type measure struct {
-	Column
-	rule       rule
-	overflowed *atomic.Bool
-}
-
-type rule uint8
-
-const (
-	sumIntegers rule = iota
-	sumFloats
-	greatest
-	least
-	onlyOne // keeps any one value, which is shown only if it is the group's one row
-)
-
-func newAggregate(keys, measures []Column) *aggregate {
-	a := &aggregate{keys: keys, seed: rand.Uint64()}
-	for _, c := range measures {
-		a.measures = append(a.measures, measure{c, ruleFor(c), new(atomic.Bool)})
-	}
+func newAggregate(p pass, keys int, measures measures) *aggregate {
+	a := &aggregate{pass: p, keys: keys, measures: measures}
 	for i := range a.shards {
-		a.shards[i].cells = 1 + len(measures)
+		a.shards[i].keyTable = keyTable{memory: &a.memory, cells: 1 + len(measures)}
 	}
 	return a
 }
 
-func ruleFor(c Column) rule {
-	switch {
-	case c.Total == parquetio.Sum && c.Kind == Integer:
-		return sumIntegers
-	case c.Total == parquetio.Sum && c.Kind == Float:
-		return sumFloats
-	case c.Total == parquetio.Max && c.Kind != Text:
-		return greatest
-	case c.Total == parquetio.Min && c.Kind != Text:
-		return least
-	}
-	return onlyOne
-}
-
-// Combines reports whether a group of several rows has a value for the column.
-func (c Column) Combines() bool { return ruleFor(c) != onlyOne }
-
-func (m *measure) combine(a, b int64) int64 {
-	switch {
-	case a == nullCell || b == nullCell || m.rule == greatest || m.rule == onlyOne:
-		return max(a, b)
-	case m.rule == least:
-		return min(a, b)
-	case m.rule == sumFloats:
-		return floatCell(cellFloat(a) + cellFloat(b))
-	}
-	if (a+b > a) != (b > 0) {
-		m.overflowed.Store(true)
-	}
-	return a + b
-}
-
-func (a *aggregate) overflow() error {
-	for _, m := range a.measures {
-		if m.overflowed.Load() {
-			return fmt.Errorf("the total of %s does not fit in 64 bits", m.Name)
-		}
-	}
-	return nil
-}
-
 // run is neighbouring rows of a batch that have one key. Tables are stored sorted, so runs are often long.
 type run struct {
-	hash             uint32
-	first, end       int32
-	keyStart, keyEnd int
+	hash  uint32
+	index int32 // among the batch's runs
 }
 
-// feeder is one worker's way into an aggregate.
+// feeder is one worker's room for totalling a batch's runs, which it does before it takes any lock.
 type feeder struct {
-	*aggregate
-	starts []bool // whether each row starts a run
-	buffer []byte // the runs' keys
-	runs   [shardCount][]run
-	found  []entry
+	starts  []uint8 // 1 for each row that starts a run
+	firsts  []int32 // each run's first row, and then the number of rows
+	keys    []byte
+	keyEnds []int // after a 0
+	cells   []int64
+	runs    [shardCount][]run
 }
 
-// add takes a batch of the key columns and then the measures.
-func (f *feeder) add(batch *Batch) error {
-	f.findRuns(batch.Vectors[:len(f.keys)], batch.Rows)
+var idleFeeders = sync.Pool{New: func() any { return new(feeder) }}
+
+// add takes a batch of the key columns and then the measures. It is safe for concurrent use.
+func (a *aggregate) add(batch *Batch) error {
+	f := idleFeeders.Get().(*feeder)
+	defer idleFeeders.Put(f)
+	f.findRuns(batch.Vectors[:a.keys], batch.Rows)
+	f.totalRuns(batch, a.measures)
+	f.dealRuns(a.pass)
 	for waiting := range 2 { // first the shards that are free, then those that were not
-		for i := range f.shards {
-			s := &f.shards[i]
+		for i := range a.shards {
+			s := &a.shards[i]
 			switch {
 			case len(f.runs[i]) == 0:
 				continue
@@ -135,106 +83,87 @@ func (f *feeder) add(batch *Batch) error {
 			case !s.TryLock():
 				continue
 			}
-			f.addRuns(s, f.runs[i], batch.Vectors[len(f.keys):])
+			f.addRuns(s, f.runs[i], a.measures)
 			s.Unlock()
 			f.runs[i] = f.runs[i][:0]
 		}
 	}
+	if a.end-a.first > 1 && a.memory.bytes() > a.maxBytes {
+		return errFull
+	}
 	return nil
 }
 
+// resized returns a slice of length n whose contents are of no use.
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
 func (f *feeder) findRuns(keys []*Vector, rows int) {
-	f.starts = append(f.starts[:0], make([]bool, rows+1)...)
-	f.starts[rows] = true
+	f.starts = resized(f.starts, rows)
+	clear(f.starts)
+	f.starts[0] = 1
 	for _, v := range keys {
 		markChanges(f.starts, v.Ints)
 		markChanges(f.starts, v.Floats)
 		markChanges(f.starts, v.Texts)
 		markChanges(f.starts, v.Nulls)
 	}
-	f.buffer = f.buffer[:0]
-	for first, end := 0, 0; first < rows; first = end {
-		end = first + 1 + slices.Index(f.starts[first+1:], true)
-		keyStart := len(f.buffer)
-		f.buffer = appendKey(f.buffer, keys, first)
-		hash := xxh3.HashSeed(f.buffer[keyStart:], f.seed)
-		runs := &f.runs[hash%shardCount]
-		*runs = append(*runs, run{uint32(hash >> 32), int32(first), int32(end), keyStart, len(f.buffer)})
+	firsts, runs := resized(f.firsts, rows+1), 0
+	for row, start := range f.starts {
+		firsts[runs] = int32(row)
+		runs += int(start)
 	}
+	f.firsts = append(firsts[:runs], int32(rows))
+
+	buffer, ends := f.keys[:0], resized(f.keyEnds, runs+1)
+	ends[0] = 0
+	for i, row := range firsts[:runs] {
+		buffer = appendKey(buffer, keys, int(row))
+		ends[i+1] = len(buffer)
+	}
+	f.keys, f.keyEnds = buffer, ends
 }
 
-func markChanges[T comparable](starts []bool, values []T) {
+func markChanges[T comparable](starts []uint8, values []T) {
 	for i := 1; i < len(values); i++ {
-		starts[i] = starts[i] || values[i] != values[i-1]
+		starts[i] |= uint8(oneIf(values[i] != values[i-1]))
 	}
 }
 
-func (f *feeder) addRuns(s *shard, runs []run, vectors []*Vector) {
+func (f *feeder) totalRuns(batch *Batch, measures measures) {
+	stride, runs := 1+len(measures), len(f.firsts)-1
+	f.cells = resized(f.cells, runs*stride)
+	for i, first := range f.firsts[:runs] {
+		rows := int64(f.firsts[i+1] - first)
+		single := -int64(oneIf(rows == 1))
+		f.cells[i*stride] = rows&^single | ^int64(batch.place(first))&single
+	}
+	for i, v := range batch.Vectors[len(batch.Vectors)-len(measures):] {
+		measures[i].fold(f.cells[1+i:], stride, f.starts, v)
+	}
+}
+
+func (f *feeder) key(run int32) []byte { return f.keys[f.keyEnds[run]:f.keyEnds[run+1]] }
+
+// dealRuns gives each run of the pass to its shard.
+func (f *feeder) dealRuns(p pass) {
+	for i := range int32(len(f.firsts) - 1) {
+		hash := maphash.Bytes(p.seed, f.key(i))
+		if share := hash >> shardBits % keyShares; p.first <= share && share < p.end {
+			runs := &f.runs[hash%shardCount]
+			*runs = append(*runs, run{uint32(hash >> 32), i})
+		}
+	}
+}
+
+func (f *feeder) addRuns(s *shard, runs []run, measures measures) {
 	s.reserve(len(runs))
 	s.warmth += s.warm(runs)
-	f.found = f.found[:0]
 	for _, r := range runs {
-		e := s.find(f.buffer[r.keyStart:r.keyEnd], r.hash)
-		rows := e.cell(0)
-		if rows == 0 {
-			for i := range f.measures {
-				e.setCell(1+i, nullCell)
-			}
-		}
-		e.setCell(0, rows+int64(r.end-r.first))
-		f.found = append(f.found, e)
-	}
-	for i, v := range vectors {
-		m := &f.measures[i]
-		if m.rule != onlyOne && v.Kind != Float && len(v.Nulls) == 0 {
-			m.foldIntegers(f.found, 1+i, runs, v.Ints)
-			continue
-		}
-		for j, r := range runs {
-			if e := f.found[j]; m.rule != onlyOne || e.cell(0) == 1 { // or it is never shown
-				e.setCell(1+i, s.fold(m, e.cell(1+i), v, int(r.first), int(r.end)))
-			}
+		from := f.cells[int(r.index)*s.cells:][:s.cells]
+		if cells, added := s.find(f.key(r.index), r.hash); added {
+			copy(cells, from)
+		} else {
+			measures.merge(cells, from)
 		}
 	}
-}
-
-// foldIntegers is fold for a column of integers with no null, which nearly all are.
-func (m *measure) foldIntegers(entries []entry, place int, runs []run, values []int64) {
-	rule := m.rule
-	for j, r := range runs {
-		e := entries[j]
-		cell, values := e.cell(place), values[r.first:r.end]
-		if cell == nullCell {
-			cell, values = values[0], values[1:]
-		}
-		for _, value := range values {
-			switch sum := cell + value; {
-			case rule == greatest:
-				cell = max(cell, value)
-			case rule == least:
-				cell = min(cell, value)
-			case cell|value|sum >= 0:
-				cell = sum
-			default:
-				cell = m.combine(cell, value)
-			}
-		}
-		e.setCell(place, cell)
-	}
-}
-
-// fold combines the rows from first up to end into a cell.
-func (s *shard) fold(m *measure, cell int64, v *Vector, first, end int) int64 {
-	for row := first; row < end; row++ {
-		switch {
-		case v.IsNull(row):
-		case v.Kind == Float:
-			cell = m.combine(cell, floatCell(v.Floats[row]))
-		case v.Kind != Text:
-			cell = m.combine(cell, v.Ints[row])
-		case cell == nullCell:
-			cell, s.texts = int64(len(s.texts)), append(s.texts, strings.Clone(v.Texts[row]))
-		}
-	}
-	return cell
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 	"sort"
+	"unsafe"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding"
@@ -16,13 +17,17 @@ type cursor struct {
 	Vector
 	chunk *parquet.FileColumnChunk // nil if the part lacks the column
 	pages parquet.Pages
-	first int64 // the row that Vector starts at, or -1
+	first int64   // the row that Vector starts at, or -1
+	codes []int32 // of the rows loaded that came from the dictionary
+
+	lends bool           // whether texts point into pages, and so last only until the next load
+	spent []parquet.Page // earlier pages that they may point into
 
 	page       parquet.Page
 	start, end int64  // the page's rows
 	row        int64  // the next row of the page
 	value      int    // and its place among the page's values, which leave out nulls
-	text       string // a copy of a plain text page's bytes, which all its strings share
+	bytes      string // a plain text page's, which all its strings share
 	dictionary Vector
 }
 
@@ -32,6 +37,7 @@ func (c *cursor) open(chunk *parquet.FileColumnChunk) {
 }
 
 func (c *cursor) close() {
+	c.releaseSpent()
 	parquet.Release(c.page)
 	if c.pages != nil {
 		c.pages.Close()
@@ -39,13 +45,21 @@ func (c *cursor) close() {
 	c.page, c.pages = nil, nil
 }
 
+func (c *cursor) releaseSpent() {
+	for _, page := range c.spent {
+		parquet.Release(page)
+	}
+	c.spent = c.spent[:0]
+}
+
 // load fills the Vector with n rows from first, unless it holds them already.
 func (c *cursor) load(first int64, n int) error {
 	if c.first == first {
 		return nil
 	}
-	c.first = first
+	c.first, c.codes = first, c.codes[:0]
 	c.reset()
+	c.releaseSpent()
 	if c.chunk == nil {
 		c.Nulls = append(c.Nulls, slices.Repeat([]bool{true}, n)...)
 	}
@@ -74,7 +88,11 @@ func (c *cursor) seek(row int64) error {
 		}
 	}
 	for row >= c.end {
-		parquet.Release(c.page)
+		if c.lends && len(c.Texts) > 0 {
+			c.spent = append(c.spent, c.page)
+		} else {
+			parquet.Release(c.page)
+		}
 		var err error
 		if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
 			return io.ErrUnexpectedEOF
@@ -82,7 +100,7 @@ func (c *cursor) seek(row int64) error {
 			return err
 		}
 		c.start, c.end = c.end, c.end+c.page.NumRows()
-		c.row, c.value, c.text = c.start, 0, ""
+		c.row, c.value, c.bytes = c.start, 0, ""
 	}
 	return nil
 }
@@ -120,7 +138,11 @@ func (c *cursor) read(first, end int64) {
 	data := c.page.Data()
 	dictionary := c.page.Dictionary()
 	if dictionary == nil {
-		c.appendPlain(data, from, to, &c.text)
+		if c.lends && data.Kind() == encoding.ByteArray {
+			all, _ := data.ByteArray()
+			c.bytes = unsafe.String(unsafe.SliceData(all), len(all))
+		}
+		c.appendPlain(data, from, to, &c.bytes)
 		return
 	}
 	if d := &c.dictionary; len(d.Ints)+len(d.Floats)+len(d.Texts) == 0 {
@@ -128,7 +150,7 @@ func (c *cursor) read(first, end int64) {
 	}
 	switch codes := data.Int32()[from:to]; c.Kind {
 	case Text:
-		c.Texts = appendCoded(c.Texts, c.dictionary.Texts, codes)
+		c.Texts, c.codes = appendCoded(c.Texts, c.dictionary.Texts, codes), append(c.codes, codes...)
 	case Float:
 		c.Floats = appendCoded(c.Floats, c.dictionary.Floats, codes)
 	default:
@@ -160,26 +182,33 @@ func (v *Vector) appendPlain(data encoding.Values, from, to int, text *string) {
 		if *text == "" {
 			*text = string(all)
 		}
-		texts, page := slices.Grow(v.Texts, to-from), *text
-		for i := from; i < to; i++ {
-			texts = append(texts, page[offsets[i]:offsets[i+1]])
+		var added []string
+		v.Texts, added = extended(v.Texts, to-from)
+		page, offsets := *text, offsets[from:to+1]
+		for i := range added {
+			added[i] = page[offsets[i]:offsets[i+1]]
 		}
-		v.Texts = texts
 	}
 }
 
+// extended returns s with n more elements, and those elements.
+func extended[T any](s []T, n int) (all, added []T) {
+	all = slices.Grow(s, n)[:len(s)+n]
+	return all, all[len(s):]
+}
+
 func appendWidened[Wide int64 | float64, Narrow int32 | float32](out []Wide, values []Narrow) []Wide {
-	out = slices.Grow(out, len(values))
-	for _, value := range values {
-		out = append(out, Wide(value))
+	out, added := extended(out, len(values))
+	for i, value := range values {
+		added[i] = Wide(value)
 	}
 	return out
 }
 
 func appendCoded[T any](out, dictionary []T, codes []int32) []T {
-	out = slices.Grow(out, len(codes))
-	for _, code := range codes {
-		out = append(out, dictionary[code])
+	out, added := extended(out, len(codes))
+	for i, code := range codes {
+		added[i] = dictionary[code]
 	}
 	return out
 }

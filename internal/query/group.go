@@ -1,16 +1,19 @@
 package query
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"hash/maphash"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"logmill/internal/parquetio"
 )
+
+// groupBytes is the memory in which one pass over a table totals keys.
+const groupBytes = 512 << 20
 
 // Grouping asks for exact totals by key.
 type Grouping struct {
@@ -39,7 +42,7 @@ type Group struct {
 	Rows   int64 // of the table
 }
 
-// Group totals the rows that f chooses. It holds every distinct key in memory.
+// Group totals the rows that f chooses. If their keys do not fit in memory, it reads the table several times.
 func (t *Table) Group(ctx context.Context, f Filter, g Grouping) (*Groups, error) {
 	sections, err := t.GroupEach(ctx, f, nil, g)
 	if err != nil {
@@ -64,189 +67,107 @@ func (t *Table) GroupEach(ctx context.Context, f Filter, each []string, g Groupi
 			return c.Total == parquetio.Key || slices.Contains(keys, c)
 		})
 	}
-	r := &ranker{aggregate: newAggregate(keys, measures), each: len(each), top: g.Top}
-	if err := r.chooseOrder(g.SortBy); err != nil {
+	p := &plan{keys: keys, shown: measures, ranker: ranker{each: len(each), top: g.Top}}
+	if err := p.choose(g.SortBy); err != nil {
 		return nil, err
 	}
-	err = t.scanParallel(ctx, f, slices.Concat(keys, measures), func() func(*Batch) error {
-		return (&feeder{aggregate: r.aggregate}).add
-	})
+	t = t.pinned()
+	all, err := t.total(ctx, f, p)
 	if err != nil {
 		return nil, err
 	}
-
-	sections := r.sections()
-	if len(each) == 0 && len(sections) == 0 {
-		sections[""] = r.newSection()
+	if len(each) == 0 && len(all) == 0 {
+		all[""] = &section{totals: append([]int64{0}, slices.Repeat([]int64{nullCell}, len(p.folded))...)}
 	}
 	var results []*Groups
-	for _, key := range slices.SortedFunc(maps.Keys(sections), func(a, b string) int { return compareKeys([]byte(a), []byte(b)) }) {
-		result := r.result(sections[key])
-		result.Measures, result.Total.Key = measures, decodeKey([]byte(key), keys[:len(each)])
-		results = append(results, result)
+	for _, name := range slices.SortedFunc(maps.Keys(all), func(a, b string) int { return compareKeys([]byte(a), []byte(b)) }) {
+		results = append(results, p.result([]byte(name), all[name]))
 	}
-	return results, r.overflow()
+	return results, t.lookUp(ctx, f, p.singles, measures, p.deferred)
 }
 
-// ranker picks the first groups of each section of a finished aggregate.
-type ranker struct {
-	*aggregate
-	each, top   int // the leading key columns that name a section, and how many groups it keeps
-	sortMeasure int // or -1
-	sortKey     int // or 0
+// plan is how a Grouping is answered.
+type plan struct {
+	ranker
+	keys, shown []Column
+	sortBy      string
+	// A measure that does not combine is deferred, unless it decides the order: it is read at the end,
+	// and only for the groups returned that have a single row. The others are folded into cells.
+	folded   []Column
+	deferred []int // among shown
+	singles  []lookup
 }
 
-func (r *ranker) chooseOrder(name string) error {
-	wanted := func(c Column) bool { return strings.EqualFold(c.Name, cmp.Or(name, "requests")) }
-	r.sortMeasure = slices.IndexFunc(r.measures, func(m measure) bool { return wanted(m.Column) && m.Kind != Text })
-	switch key := slices.IndexFunc(r.keys, wanted); {
-	case r.sortMeasure >= 0:
-	case name == "":
-		r.sortMeasure = slices.IndexFunc(r.measures, func(m measure) bool { return m.Total == parquetio.Sum && m.Combines() })
+func (p *plan) choose(sortBy string) error {
+	wanted := func(c Column) bool { return strings.EqualFold(c.Name, cmp.Or(sortBy, "requests")) }
+	order := slices.IndexFunc(p.shown, func(c Column) bool { return wanted(c) && c.Kind != Text })
+	switch key := slices.IndexFunc(p.keys, wanted); {
+	case order >= 0:
+	case sortBy == "":
+		order = slices.IndexFunc(p.shown, func(c Column) bool { return c.Total == parquetio.Sum && c.Combines() })
 	case key >= 0:
-		r.sortKey = key
+		p.sortKey = key - p.each
 	default:
-		return Misusef("cannot sort by %q: it is neither a number shown nor a column grouped by", name)
+		return Misusef("cannot sort by %q: it is neither a number shown nor a column grouped by", sortBy)
 	}
+	for i, c := range p.shown {
+		if !c.Combines() && i != order {
+			p.deferred = append(p.deferred, i)
+			continue
+		}
+		if p.folded = append(p.folded, c); i == order {
+			p.sortBy, p.sortCell = c.Name, len(p.folded)
+		}
+	}
+	p.measures = measuresOf(p.folded)
 	return nil
 }
 
-// candidate is a group that may be among the first.
-type candidate struct {
-	score int64
-	entry entry
-	shard *shard
-}
-
-type section struct {
-	best     []candidate
-	cutoff   candidate // once best has been cut to the top, the last one kept
-	distinct int
-	totals   []int64 // cells, as in an entry
-}
-
-func (r *ranker) newSection() *section {
-	return &section{totals: append([]int64{0}, slices.Repeat([]int64{nullCell}, len(r.measures))...)}
-}
-
-// sections goes through the shards in parallel and joins what they find.
-func (r *ranker) sections() map[string]*section {
-	var found [shardCount]map[string]*section
-	var workers sync.WaitGroup
-	for i := range r.shards {
-		workers.Go(func() { found[i] = r.shardSections(&r.shards[i]) })
-	}
-	workers.Wait()
-	all := found[0]
-	for _, sections := range found[1:] {
-		for key, s := range sections {
-			into, ok := all[key]
-			if !ok {
-				all[key] = s
-				continue
-			}
-			into.best, into.distinct = append(into.best, s.best...), into.distinct+s.distinct
-			into.totals[0] += s.totals[0]
-			for i := range r.measures {
-				into.totals[1+i] = r.measures[i].combine(into.totals[1+i], s.totals[1+i])
-			}
+// total ranks every key in one pass if it can, and otherwise halves the keys of a pass until they fit.
+func (t *Table) total(ctx context.Context, f Filter, p *plan) (sections, error) {
+	all := sections{}
+	for next := (pass{maphash.MakeSeed(), 0, keyShares, t.groupBytes}); next.first < keyShares; {
+		a := newAggregate(next, len(p.keys), p.measures)
+		err := t.scanParallel(ctx, f, slices.Concat(p.keys, p.folded), a.add)
+		if err == nil {
+			p.rank(all, a)
+		}
+		a.memory.release()
+		switch shares := next.end - next.first; {
+		case err == nil:
+			next.first, next.end = next.end, next.end+shares
+		case errors.Is(err, errFull):
+			next.end -= shares / 2
+		default:
+			return nil, err
 		}
 	}
-	return all
+	return all, p.measures.overflow()
 }
 
-func (r *ranker) shardSections(from *shard) map[string]*section {
-	sections := map[string]*section{}
-	var s *section
-	var current []byte
-	for e := range from.entries() {
-		key := from.key(e)
-		if key = key[:len(key)-len(skipColumns(key, r.each))]; s == nil || !bytes.Equal(key, current) {
-			if current, s = key, sections[string(key)]; s == nil {
-				s = r.newSection()
-				sections[string(key)] = s
-			}
-		}
-		s.distinct++
-		s.totals[0] += e.cell(0)
-		for i := range r.measures {
-			s.totals[1+i] = r.measures[i].combine(s.totals[1+i], e.cell(1+i))
-		}
-		c := candidate{entry: e, shard: from}
-		if r.sortMeasure >= 0 {
-			c.score = r.measures[r.sortMeasure].shown(e.cell(1+r.sortMeasure), e.cell(0))
-		}
-		if s.cutoff.entry != nil && (c.score < s.cutoff.score || r.compare(c, s.cutoff) > 0) {
-			continue
-		}
-		if s.best = append(s.best, c); r.top > 0 && len(s.best)/2 >= r.top {
-			r.cut(s)
-			s.cutoff = s.best[r.top-1]
-		}
-	}
-	return sections
-}
-
-func skipColumns(key []byte, n int) []byte {
-	for range n {
-		_, key = cutKey(key)
-	}
-	return key
-}
-
-func (r *ranker) compare(a, b candidate) int {
-	if a.score != b.score {
-		return cmp.Compare(b.score, a.score)
-	}
-	x, y := a.shard.key(a.entry), b.shard.key(b.entry)
-	if order := compareKeys(skipColumns(x, r.sortKey), skipColumns(y, r.sortKey)); order != 0 {
-		return order
-	}
-	return compareKeys(x, y)
-}
-
-// cut sorts a section's candidates and keeps the top.
-func (r *ranker) cut(s *section) {
-	slices.SortFunc(s.best, r.compare)
-	if r.top > 0 {
-		s.best = s.best[:min(r.top, len(s.best))]
-	}
-}
-
-// shown hides the cell of a column that does not combine, unless it comes from a single row.
-func (m *measure) shown(cell, rows int64) int64 {
-	if m.rule == onlyOne && rows != 1 {
-		return nullCell
-	}
-	return cell
-}
-
-func (r *ranker) result(s *section) *Groups {
-	r.cut(s)
-	result := &Groups{By: r.keys[r.each:], Distinct: s.distinct, Top: make([]Group, len(s.best))}
-	if r.sortMeasure >= 0 {
-		result.SortBy = r.measures[r.sortMeasure].Name
-	}
-	var texts []string // the total needs them only when it has one row, and so one group
+func (p *plan) result(name []byte, s *section) *Groups {
+	result := &Groups{By: p.keys[p.each:], Measures: p.shown, SortBy: p.sortBy, Distinct: s.distinct, Top: make([]Group, len(s.best))}
 	for i, c := range s.best {
-		texts = c.shard.texts
-		result.Top[i] = r.group(c.entry.cell, texts)
-		result.Top[i].Key = decodeKey(skipColumns(c.shard.key(c.entry), r.each), result.By)
+		result.Top[i] = p.group(decodeKey(c.key, result.By), c.cells)
 	}
-	result.Total = r.group(func(i int) int64 { return s.totals[i] }, texts)
+	result.Total = p.group(decodeKey(name, p.keys[:p.each]), s.totals)
 	return result
 }
 
-func (r *ranker) group(cell func(int) int64, texts []string) Group {
-	g := Group{Rows: cell(0), Values: make([]Value, len(r.measures))}
-	for i, m := range r.measures {
-		switch shown := m.shown(cell(1+i), g.Rows); {
-		case shown == nullCell:
-			g.Values[i] = nullOf(m.Column)
-		case m.Kind == Text:
-			g.Values[i] = Value{Kind: Text, Text: texts[shown]}
-		default:
-			g.Values[i] = numberOf(m.Column, shown)
+func (p *plan) group(key []Value, cells []int64) Group {
+	g := Group{Key: key, Rows: cells[0], Values: make([]Value, len(p.shown))}
+	if tally := cells[0]; tally < 0 {
+		if g.Rows = 1; len(p.deferred) > 0 {
+			p.singles = append(p.singles, lookup{place(^tally), g.Values})
+		}
+	}
+	for i, c := range p.shown {
+		g.Values[i] = nullOf(c)
+		if slices.Contains(p.deferred, i) {
+			continue
+		}
+		if cells = cells[1:]; cells[0] != nullCell {
+			g.Values[i] = numberOf(c, cells[0])
 		}
 	}
 	return g

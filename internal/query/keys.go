@@ -2,9 +2,7 @@ package query
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
-	"math"
 )
 
 // A key is its columns in turn. Each is a varint, 0 for null and otherwise one more than the length of
@@ -37,26 +35,26 @@ func cutKey(key []byte) (field, rest []byte) {
 	return key[size:][:length-1], key[size:][length-1:]
 }
 
+func skipColumns(key []byte, n int) []byte {
+	for range n {
+		_, key = cutKey(key)
+	}
+	return key
+}
+
 func compareKeys(a, b []byte) int {
 	for len(a) > 0 {
 		var x, y []byte
 		x, a = cutKey(a)
 		y, b = cutKey(b)
-		if order := cmp.Or(bytes.Compare(x, y), compareBools(x != nil, y != nil)); order != 0 {
+		if order := bytes.Compare(x, y); order != 0 {
+			return order
+		}
+		if order := oneIf(x != nil) - oneIf(y != nil); order != 0 {
 			return order
 		}
 	}
 	return 0
-}
-
-func compareBools(a, b bool) int {
-	switch {
-	case a == b:
-		return 0
-	case a:
-		return 1
-	}
-	return -1
 }
 
 func decodeKey(key []byte, columns []Column) []Value {
@@ -82,20 +80,4 @@ func numberOf(c Column, cell int64) Value {
 		return Value{Kind: Float, Float: cellFloat(cell)}
 	}
 	return Value{Kind: c.Kind, Int: cell, unit: c.Unit}
-}
-
-// floatCell maps floats to integers in the same order, so that only sums need tell the two apart.
-func floatCell(f float64) int64 {
-	magnitude := int64(math.Float64bits(f) &^ signBit)
-	if f < 0 {
-		return -magnitude
-	}
-	return magnitude
-}
-
-func cellFloat(cell int64) float64 {
-	if cell < 0 {
-		return -math.Float64frombits(uint64(-cell))
-	}
-	return math.Float64frombits(uint64(cell))
 }

@@ -1,125 +1,143 @@
 package query
 
 import (
-	"bytes"
-	"encoding/binary"
 	"iter"
-	"slices"
+	"unsafe"
 )
 
 const (
-	minChunkBytes = 1 << 10
-	maxChunkBytes = 256 << 10
-	offsetBits    = 15 // of an entry's place in its chunk, in words
 	wordBytes     = 8
+	minChunkWords = 32
+	offsetBits    = 13 // of an entry's place in its chunk
+	maxChunkWords = 1 << offsetBits
+	// quickSlots is the size up to which a table grows fourfold: rehashing costs more than the room does.
+	quickSlots = 16 << 10
 )
 
 // keyTable gives each distinct key some cells of 64 bits. It holds no pointers a key, which would cost a map
 // of a million keys most of its time in the allocator and the collector.
 type keyTable struct {
-	cells  int      // a key
-	slots  []uint64 // open addressing: 32 bits of hash, then the entry's chunk (from 1) and offset
-	chunks [][]byte // of entries, which never move
+	memory *arena
+	cells  int       // a key
+	slots  []int64   // open addressing: 32 bits of hash, then the entry's chunk (from 1) and offset
+	chunks [][]int64 // of entries, which never move: the key's length, the cells, and the key
+	spare  []int64   // outgrown slots, to make chunks of
 	count  int
 }
 
-// entry is a word for the key's length, the cells, and the key.
-type entry []byte
-
-func (e entry) cell(i int) int64 { return int64(binary.LittleEndian.Uint64(e[(i+1)*wordBytes:])) }
-
-func (e entry) setCell(i int, value int64) {
-	binary.LittleEndian.PutUint64(e[(i+1)*wordBytes:], uint64(value))
+func (t *keyTable) at(slot int64) []int64 {
+	return t.chunks[uint32(slot)>>offsetBits-1][slot&(maxChunkWords-1):]
 }
 
-func (t *keyTable) key(e entry) []byte {
-	return e[(t.cells+1)*wordBytes:][:binary.LittleEndian.Uint64(e)]
+func (t *keyTable) keyOf(entry []int64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(entry[1+t.cells:]))), entry[0])
 }
 
-func (t *keyTable) entryBytes(key []byte) int {
-	return (t.cells + 1 + (len(key)+wordBytes-1)/wordBytes) * wordBytes
-}
-
-func (t *keyTable) at(slot uint64) entry {
-	return t.chunks[uint32(slot)>>offsetBits-1][slot&(1<<offsetBits-1)*wordBytes:]
+func (t *keyTable) entryWords(keyBytes int) int {
+	return 1 + t.cells + (keyBytes+wordBytes-1)/wordBytes
 }
 
 // reserve makes room for more keys. It must come before warm and find.
 func (t *keyTable) reserve(more int) {
-	size := max(len(t.slots), 64)
+	size := max(len(t.slots), 8)
 	for (t.count+more)*2 > size {
-		size *= 2
+		if size *= 2; size < quickSlots {
+			size *= 2
+		}
 	}
 	if size == len(t.slots) {
 		return
 	}
-	slots, mask := make([]uint64, size), uint32(size-1)
-	for _, slot := range t.slots {
-		if slot == 0 {
-			continue
-		}
+	used := 0
+	for _, slot := range t.slots { // packed first, without a branch that would go either way
+		t.slots[used] = slot
+		used += oneIf(slot != 0)
+	}
+	slots, mask := t.memory.take(size), uint32(size-1)
+	for _, slot := range t.slots[:used] {
 		i := uint32(slot>>32) & mask
 		for slots[i] != 0 {
 			i = (i + 1) & mask
 		}
 		slots[i] = slot
 	}
-	t.slots = slots
+	t.slots, t.spare = slots, t.slots
+}
+
+// oneIf compiles to no branch.
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // warm reads the memory that finding these runs will need. Its reads do not wait for each other, so their cache
 // misses overlap. The result is of no use except to keep the compiler from dropping them.
-func (t *keyTable) warm(runs []run) (sum uint64) {
-	mask := uint32(len(t.slots) - 1)
-	for _, r := range runs {
-		sum += t.slots[r.hash&mask]
+func (t *keyTable) warm(runs []run) (sum int64) {
+	var likely [256]int64
+	mask, n := uint32(len(t.slots)-1), 0
+	for _, r := range runs[:min(len(runs), len(likely))] {
+		slot := t.slots[r.hash&mask]
+		likely[uint8(n)] = slot
+		n += oneIf(uint32(slot>>32) == r.hash) & oneIf(slot != 0)
 	}
-	for _, r := range runs {
-		if slot := t.slots[r.hash&mask]; slot != 0 && uint32(slot>>32) == r.hash {
-			e := t.at(slot) // often across two cache lines
-			sum += uint64(e[0]) + uint64(e[min(len(e), (t.cells+1)*wordBytes+r.keyEnd-r.keyStart)-1])
-		}
+	for _, slot := range likely[:n] {
+		entry := t.at(slot) // often across two cache lines
+		sum += entry[0] + entry[min(len(entry)-1, t.cells+4)]
 	}
 	return sum
 }
 
-// find returns key's entry, adding one whose cells are zero if there is none.
-func (t *keyTable) find(key []byte, hash uint32) entry {
+// find returns key's cells. Those of a key that it has just added hold anything.
+func (t *keyTable) find(key []byte, hash uint32) (cells []int64, added bool) {
 	mask := uint32(len(t.slots) - 1)
 	for i := hash & mask; ; i = (i + 1) & mask {
 		slot := t.slots[i]
 		if slot == 0 {
-			t.slots[i] = uint64(hash)<<32 | t.add(key)
-			return t.at(t.slots[i])
+			place, cells := t.add(key)
+			t.slots[i] = int64(hash)<<32 | place
+			return cells, true
 		}
 		if uint32(slot>>32) == hash {
-			if e := t.at(slot); bytes.Equal(t.key(e), key) {
-				return e
+			if entry := t.at(slot); string(t.keyOf(entry)) == string(key) {
+				return entry[1 : 1+t.cells], false
 			}
 		}
 	}
 }
 
-func (t *keyTable) add(key []byte) (place uint64) {
-	size, last := t.entryBytes(key), len(t.chunks)-1
+func (t *keyTable) add(key []byte) (place int64, cells []int64) {
+	size, last := t.entryWords(len(key)), len(t.chunks)-1
 	if last < 0 || len(t.chunks[last])+size > cap(t.chunks[last]) {
 		last++
-		t.chunks = append(t.chunks, make([]byte, 0, max(size, min(minChunkBytes<<min(last, 10), maxChunkBytes))))
+		t.chunks = append(t.chunks, t.newChunk(max(size, min(minChunkWords<<min(last, offsetBits), maxChunkWords))))
 	}
-	offset := len(t.chunks[last])
-	t.chunks[last] = t.chunks[last][:offset+size]
-	e := entry(t.chunks[last][offset:])
-	binary.LittleEndian.PutUint64(e, uint64(len(key)))
-	copy(t.key(e), key)
+	chunk := &t.chunks[last]
+	offset := len(*chunk)
+	*chunk = (*chunk)[:offset+size]
+	entry := (*chunk)[offset:]
+	entry[0] = int64(len(key))
+	copy(t.keyOf(entry), key)
 	t.count++
-	return uint64(last+1)<<offsetBits | uint64(offset/wordBytes)
+	return int64(last+1)<<offsetBits | int64(offset), entry[1 : 1+t.cells]
 }
 
-func (t *keyTable) entries() iter.Seq[entry] {
-	return func(yield func(entry) bool) {
-		for chunk := range slices.Values(t.chunks) {
-			for ; len(chunk) > 0; chunk = chunk[t.entryBytes(t.key(chunk)):] {
-				if !yield(chunk) {
+func (t *keyTable) newChunk(words int) []int64 {
+	if words > len(t.spare) {
+		return t.memory.take(words)[:0]
+	}
+	chunk := t.spare[:0:words]
+	t.spare = t.spare[words:]
+	return chunk
+}
+
+// entries yields each key and its cells.
+func (t *keyTable) entries() iter.Seq2[[]byte, []int64] {
+	return func(yield func([]byte, []int64) bool) {
+		for _, chunk := range t.chunks {
+			for ; len(chunk) > 0; chunk = chunk[t.entryWords(int(chunk[0])):] {
+				if !yield(t.keyOf(chunk), chunk[1:1+t.cells]) {
 					return
 				}
 			}

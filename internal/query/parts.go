@@ -2,7 +2,9 @@ package query
 
 import (
 	"context"
+	"errors"
 	"iter"
+	"sync"
 
 	"logmill/internal/dataset"
 )
@@ -16,8 +18,23 @@ type partFile struct {
 	part dataset.Part
 }
 
+var errReplaced = errors.New("a run replaced it while it was being read; try again")
+
+// pinned returns a view of t for opening parts more than once. It refuses one that is no longer the same file.
+func (t *Table) pinned() *Table {
+	view := *t
+	view.seen = new(sync.Map)
+	return &view
+}
+
 func (t *Table) openPart(ctx context.Context, part dataset.Part) (*partFile, error) {
 	file, err := t.snapshot.OpenPart(ctx, part)
+	if err == nil && t.seen != nil {
+		version := [2]int64{file.Size(), file.NumRows()}
+		if first, _ := t.seen.LoadOrStore(part, version); first != version {
+			return nil, t.partError(part, errors.Join(errReplaced, file.Close()))
+		}
+	}
 	return &partFile{file, part}, err
 }
 

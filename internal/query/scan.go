@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
@@ -16,15 +15,20 @@ import (
 
 const (
 	batchRows = 2048
-	// maxProbedRange bounds the values that a condition is tried on to judge a whole row group.
-	maxProbedRange = 1000
+	// minShareBytes is the least of a part that is worth a worker of its own.
+	minShareBytes = 256 << 10
 )
 
 // Batch is a run of rows, by column. It and its slices are reused once the visit returns.
 type Batch struct {
 	Rows    int
 	Vectors []*Vector
+
+	first  place   // of the rows read
+	chosen []int32 // which of them are here
 }
+
+func (b *Batch) place(row int32) place { return b.first + place(b.chosen[row]) }
 
 // Scan visits the rows that f chooses, in stored order, with the named columns or, given nil, all of them.
 // It stops at visit's first error and returns it.
@@ -40,7 +44,7 @@ func (t *Table) Scan(ctx context.Context, f Filter, names []string, visit func(*
 	s := newScanner(t, columns, conditions, visit)
 	for file, err := range t.openInTurn(ctx, t.Parts(f)) {
 		if err == nil {
-			err = s.scanPart(ctx, file, 0, 1)
+			err = s.scanPart(ctx, file, share{of: 1})
 		}
 		if err != nil {
 			return err
@@ -49,33 +53,50 @@ func (t *Table) Scan(ctx context.Context, f Filter, names []string, visit func(*
 	return nil
 }
 
-// scanParallel is Scan in no order on all cores. It calls newVisitor once in each worker.
-func (t *Table) scanParallel(ctx context.Context, f Filter, columns []Column, newVisitor func() func(*Batch) error) error {
+// share is one of some equal runs of rows that a part is cut into.
+type share struct{ part, index, of int }
+
+// sharesOf cuts large parts up if there are too few to keep the workers evenly busy.
+func sharesOf(parts []dataset.Part, workers int) []share {
+	var shares []share
+	for i, part := range parts {
+		of := 1
+		if workers > 1 && len(parts)-i <= workers { // the last ones decide when the scan ends
+			of = min(workers, 1+int(part.Size/minShareBytes))
+		}
+		for index := range of {
+			shares = append(shares, share{i, index, of})
+		}
+	}
+	return shares
+}
+
+// scanParallel is Scan in no order on all cores. A batch's texts last only until its visit returns.
+func (t *Table) scanParallel(ctx context.Context, f Filter, columns []Column, visit func(*Batch) error) error {
 	conditions, err := t.conditions(f)
 	if err != nil {
 		return err
 	}
-	parts := t.Parts(f)
-	workers := runtime.GOMAXPROCS(0)
-	lanes := max(1, workers/max(1, len(parts))) // with few parts, workers share each one's row groups
+	parts, workers := t.Parts(f), runtime.GOMAXPROCS(0)
+	shares := sharesOf(parts, workers)
 	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
-	for range workers {
+	for range min(workers, len(shares)) {
 		group.Go(func() error {
-			s := newScanner(t, columns, conditions, newVisitor())
-			for {
-				task := int(next.Add(1) - 1)
-				if task >= len(parts)*lanes {
-					return nil
-				}
-				file, err := t.openPart(ctx, parts[task/lanes])
+			s := newScanner(t, columns, conditions, visit)
+			for _, c := range s.cursors {
+				c.lends = true
+			}
+			for i := next.Add(1) - 1; i < int64(len(shares)); i = next.Add(1) - 1 {
+				file, err := t.openPart(ctx, parts[shares[i].part])
 				if err != nil {
 					return err
 				}
-				if err := cmp.Or(s.scanPart(ctx, file, task%lanes, lanes), file.Close()); err != nil {
+				if err := cmp.Or(s.scanPart(ctx, file, shares[i]), file.Close()); err != nil {
 					return err
 				}
 			}
+			return nil
 		})
 	}
 	return group.Wait()
@@ -86,15 +107,9 @@ type scanner struct {
 	table   *Table
 	cursors []*cursor // one for each column in use: those asked for first
 	asked   int
-	checks  []check
+	checks  []*check
 	visit   func(*Batch) error
 	batch   Batch
-	chosen  []int32
-}
-
-type check struct {
-	condition
-	*cursor
 }
 
 func newScanner(t *Table, columns []Column, conditions []condition, visit func(*Batch) error) *scanner {
@@ -104,7 +119,7 @@ func newScanner(t *Table, columns []Column, conditions []condition, visit func(*
 	}
 	s.asked = len(s.cursors)
 	for _, c := range conditions {
-		s.checks = append(s.checks, check{c, s.cursorFor(c.column)})
+		s.checks = append(s.checks, &check{c, s.cursorFor(c.column), make([]verdict, maxProbedRange)})
 	}
 	return s
 }
@@ -119,16 +134,19 @@ func (s *scanner) cursorFor(column Column) *cursor {
 	return s.cursors[len(s.cursors)-1]
 }
 
-// scanPart reads every step-th row group of a part, from the first-th.
-func (s *scanner) scanPart(ctx context.Context, file *partFile, first, step int) error {
-	groups := file.RowGroups()
-	for i := first; i < len(groups); i += step {
-		if err := s.openCursors(file, groups[i]); err != nil {
-			return s.table.partError(file.part, err)
+func (s *scanner) scanPart(ctx context.Context, file *partFile, share share) error {
+	bound := func(index int) int64 { return file.NumRows() * int64(index) / int64(share.of) }
+	var start int64
+	for _, group := range file.RowGroups() {
+		if first, end := max(bound(share.index)-start, 0), min(bound(share.index+1)-start, group.NumRows()); first < end {
+			if err := s.openCursors(file, group); err != nil {
+				return s.table.partError(file.part, err)
+			}
+			if err := s.scanRowGroup(ctx, file.part, placeOf(share.part, start), first, end); err != nil {
+				return err
+			}
 		}
-		if err := s.scanRowGroup(ctx, file.part, groups[i].NumRows()); err != nil {
-			return err
-		}
+		start += group.NumRows()
 	}
 	return nil
 }
@@ -148,30 +166,37 @@ func (s *scanner) openCursors(file *partFile, group parquet.RowGroup) error {
 	return nil
 }
 
-func (s *scanner) scanRowGroup(ctx context.Context, part dataset.Part, rows int64) error {
-	var checks []check
+func (s *scanner) closeCursors() {
+	for _, c := range s.cursors {
+		c.close()
+	}
+}
+
+// scanRowGroup reads the open row group, which is at start, from its row first up to end.
+func (s *scanner) scanRowGroup(ctx context.Context, part dataset.Part, start place, first, end int64) error {
+	var checks []*check
 	for _, c := range s.checks {
 		some, all := c.judgeChunk()
 		if !some {
 			return nil
 		}
 		if !all {
+			clear(c.verdicts) // each row group has its own dictionary
 			checks = append(checks, c)
 		}
 	}
-	for _, c := range s.cursors {
-		defer c.close()
-	}
-	for first := int64(0); first < rows; first += batchRows {
+	defer s.closeCursors()
+	for ; first < end; first += batchRows {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.loadBatch(checks, first, int(min(batchRows, rows-first))); err != nil {
+		if err := s.loadBatch(checks, first, int(min(batchRows, end-first))); err != nil {
 			return s.table.partError(part, err)
 		}
 		if s.batch.Rows == 0 {
 			continue
 		}
+		s.batch.first = start + place(first)
 		if err := s.visit(&s.batch); err != nil {
 			return err
 		}
@@ -180,24 +205,18 @@ func (s *scanner) scanRowGroup(ctx context.Context, part dataset.Part, rows int6
 }
 
 // loadBatch reads the filters' columns first, and the others only if some row is left.
-func (s *scanner) loadBatch(checks []check, first int64, n int) error {
-	s.batch.Rows = n
-	if len(checks) > 0 {
-		s.chosen = s.chosen[:0]
-		for row := range int32(n) {
-			s.chosen = append(s.chosen, row)
-		}
+func (s *scanner) loadBatch(checks []*check, first int64, n int) error {
+	b := &s.batch
+	b.Rows, b.chosen = n, resized(b.chosen, n)
+	for row := range b.chosen {
+		b.chosen[row] = int32(row)
 	}
 	for _, c := range checks {
 		if err := c.load(first, n); err != nil {
 			return err
 		}
-		if c.Kind == Text {
-			s.chosen = passing(s.chosen, c.Texts, c.Nulls, c.condition.text)
-		} else {
-			s.chosen = passing(s.chosen, c.Ints, c.Nulls, c.integer)
-		}
-		if s.batch.Rows = len(s.chosen); s.batch.Rows == 0 {
+		b.chosen = c.narrow(b.chosen)
+		if b.Rows = len(b.chosen); b.Rows == 0 {
 			return nil
 		}
 	}
@@ -205,57 +224,9 @@ func (s *scanner) loadBatch(checks []check, first int64, n int) error {
 		if err := c.load(first, n); err != nil {
 			return err
 		}
-		if s.batch.Rows < n {
-			c.keep(s.chosen)
+		if b.Rows < n {
+			c.keep(b.chosen)
 		}
 	}
 	return nil
-}
-
-// passing keeps the rows whose value passes, and tests a run of one value once.
-func passing[T comparable](rows []int32, values []T, nulls []bool, test func(T) bool) []int32 {
-	if len(nulls) > 0 {
-		rows = slices.DeleteFunc(rows, func(row int32) bool { return nulls[row] })
-	}
-	kept := rows[:0]
-	var last T
-	var passes bool
-	for i, row := range rows {
-		if value := values[row]; i == 0 || value != last {
-			last, passes = value, test(value)
-		}
-		if passes {
-			kept = append(kept, row)
-		}
-	}
-	return kept
-}
-
-// judgeChunk tells from a row group's statistics whether some of its rows may pass, and whether all must.
-func (c check) judgeChunk() (some, all bool) {
-	chunk := c.chunk
-	if chunk == nil {
-		return false, false
-	}
-	least, most, ok := chunk.Bounds()
-	if !ok {
-		return true, false
-	}
-	if c.Kind == Text {
-		if !parquet.Equal(least, most) {
-			return true, false
-		}
-		some = c.condition.text(least.String())
-		return some, some && chunk.NullCount() == 0
-	}
-	low, high := least.Int64(), most.Int64()
-	if low < 0 || high < low || high-low > maxProbedRange {
-		return true, false
-	}
-	all = chunk.NullCount() == 0
-	for offset := range high - low + 1 {
-		passes := c.integer(low + offset)
-		some, all = some || passes, all && passes
-	}
-	return some, all
 }

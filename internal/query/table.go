@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"logmill/internal/dataset"
-	"logmill/internal/parquetio"
 )
 
 // ErrNoTable is the error of opening a table that the folder does not hold.
@@ -25,14 +25,16 @@ type Table struct {
 	Name    string
 	Columns []Column // as in the newest part; an older part that lacks one reads as null there
 
-	snapshot *dataset.Snapshot
-	parts    []dataset.Part
-	where    []condition
+	snapshot   *dataset.Snapshot
+	parts      []dataset.Part
+	where      []condition
+	groupBytes int
+	seen       *sync.Map // if pinned, each part's size and rows when first opened
 }
 
 // Open reads a table's schema.
 func Open(ctx context.Context, snapshot *dataset.Snapshot, name string) (*Table, error) {
-	t := &Table{Name: name, snapshot: snapshot, parts: snapshot.Parts(name)}
+	t := &Table{Name: name, snapshot: snapshot, parts: snapshot.Parts(name), groupBytes: groupBytes}
 	if len(t.parts) == 0 {
 		return nil, fmt.Errorf("%w: %q; %s has %s", ErrNoTable, name, snapshot.Dir(), strings.Join(snapshot.Tables(), ", "))
 	}
@@ -72,7 +74,7 @@ func (t *Table) Only(parts ...dataset.Part) *Table {
 	return &view
 }
 
-// Where returns a view of t that reads just the rows whose text in a column passes keep.
+// Where returns a view of t that reads just the rows whose text in a column passes keep, which must not hold on to it.
 func (t *Table) Where(column string, keep func(string) bool) *Table {
 	view := *t
 	view.where = append(slices.Clip(t.where), condition{column: Column{Name: column}, text: keep})
@@ -132,39 +134,4 @@ func (t *Table) Period(f Filter) Period {
 		return f.Period
 	}
 	return f.Period.Weeks()
-}
-
-// condition is one filter on one column. It has one of the two tests, and no null passes it.
-type condition struct {
-	column  Column
-	text    func(string) bool
-	integer func(int64) bool
-}
-
-func (t *Table) conditions(f Filter) ([]condition, error) {
-	if _, dropped := t.Applicable(f); len(dropped) > 0 {
-		return nil, Misusef("%s cannot be filtered by %s: its columns are %s",
-			t.Name, strings.Join(dropped, " or "), strings.Join(Names(t.Columns), ", "))
-	}
-	var all []condition
-	add := func(wanted bool, name string, c condition) {
-		if wanted {
-			c.column, _ = t.Column(name)
-			all = append(all, c)
-		}
-	}
-	for _, c := range t.where {
-		if !t.has(c.column.Name, Text) {
-			return nil, Misusef("%s has no text column %q", t.Name, c.column.Name)
-		}
-		add(true, c.column.Name, c)
-	}
-	dated, daily := !f.Period.IsZero(), t.has("day", Date)
-	add(dated && daily, "day", condition{integer: func(day int64) bool { return f.MatchDay(parquetio.Date(day).Time()) }})
-	add(dated && !daily, "week", condition{integer: func(week int64) bool { return f.MatchWeek(parquetio.Date(week).Time()) }})
-	add(len(f.Statuses) > 0, "status", condition{integer: func(status int64) bool { return f.MatchStatus(int(status)) }})
-	add(f.Site != "", "site", condition{text: f.MatchSite})
-	add(len(f.Crawlers) > 0, "crawler", condition{text: f.MatchCrawler})
-	add(len(f.Clients)+len(f.Networks) > 0, "client", condition{text: f.MatchClient})
-	return all, nil
 }

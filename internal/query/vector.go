@@ -1,0 +1,72 @@
+package query
+
+// Vector is one column's values for a run of rows. Only the slice for its Kind is filled, as in [Value].
+type Vector struct {
+	Column
+	Ints   []int64
+	Floats []float64
+	Texts  []string // the strings may be kept, though each holds on to its whole page
+	Nulls  []bool   // empty when no row is null
+}
+
+// IsNull reports whether a row is null.
+func (v *Vector) IsNull(row int) bool { return len(v.Nulls) > 0 && v.Nulls[row] }
+
+// Value returns one row's value.
+func (v *Vector) Value(row int) Value {
+	value := Value{Kind: v.Kind, Null: v.IsNull(row), unit: v.Unit}
+	switch v.Kind {
+	case Text:
+		value.Text = v.Texts[row]
+	case Float:
+		value.Float = v.Floats[row]
+	default:
+		value.Int = v.Ints[row]
+	}
+	return value
+}
+
+func (v *Vector) reset() {
+	v.Ints, v.Floats, v.Texts, v.Nulls = v.Ints[:0], v.Floats[:0], v.Texts[:0], v.Nulls[:0]
+}
+
+// keep drops all but the given rows, which are in order.
+func (v *Vector) keep(rows []int32) {
+	v.Ints, v.Floats, v.Texts, v.Nulls = pick(v.Ints, rows), pick(v.Floats, rows), pick(v.Texts, rows), pick(v.Nulls, rows)
+}
+
+func pick[T any](values []T, rows []int32) []T {
+	if len(values) == 0 {
+		return values
+	}
+	for i, row := range rows {
+		values[i] = values[row]
+	}
+	return values[:len(rows)]
+}
+
+// spread moves the values that were read to their rows among Nulls.
+func (v *Vector) spread() {
+	switch v.Kind {
+	case Text:
+		v.Texts = spread(v.Texts, v.Nulls)
+	case Float:
+		v.Floats = spread(v.Floats, v.Nulls)
+	default:
+		v.Ints = spread(v.Ints, v.Nulls)
+	}
+}
+
+func spread[T any](values []T, nulls []bool) []T {
+	next := len(values) - 1
+	values = append(values, make([]T, len(nulls)-len(values))...)
+	for row := len(nulls) - 1; row > next; row-- {
+		var value T
+		if !nulls[row] {
+			value = values[next]
+			next--
+		}
+		values[row] = value
+	}
+	return values
+}
