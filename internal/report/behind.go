@@ -16,17 +16,12 @@ const (
 	maxBehindStatus = 20 // clients, and URLs
 )
 
-// hasEveryURL reports whether status_urls holds all the URLs of a status, not only each week's busiest.
-func hasEveryURL(status int) bool { return status >= 300 && status != 304 }
-
 // behindStatuses adds a panel for each status, with its clients and URLs.
 func behindStatuses(s *section, totals []statusTotal, all int64) {
-	clientsSource := s.recent(jobs.StatusClients.Name())
-	clients := byStatus(clientsSource, []string{"client"})
-	week, urlsSource := s.typicalWeek(), s.recent(jobs.StatusURLs.Name()).everyone()
-	urls := byStatus(withStatuses(urlsSource, totals, true), s.urlKey())
-	weekSource := s.whole(jobs.StatusURLs.Name()).everyone().inWeek(week)
-	weekURLs, weekRequests := byStatus(withStatuses(weekSource, totals, false), s.urlKey()), requestsInWeek(s, week)
+	clientsSource, urlsSource, weekSource := s.clients.from, s.urls.from, s.weekURLs.from
+	clients, urls, weekURLs := s.clients.statuses, s.urls.statuses, s.weekURLs.statuses
+	week := s.typicalWeek()
+	weekRequests := requestsInWeek(s, week)
 	weekNote := sentences(fmt.Sprintf("The week of %s, among its %s busiest URLs.", spellDay(week), comma(jobs.MaxRanked)), weekSource.scope())
 
 	chosen := totals[0]
@@ -67,28 +62,6 @@ func behindStatuses(s *section, totals []statusTotal, all int64) {
 			})
 		}
 	})
-}
-
-// withStatuses narrows urls to the statuses for which it has every URL, or to the others.
-func withStatuses(urls source, totals []statusTotal, everyURL bool) source {
-	urls.filter.Statuses = nil
-	for _, t := range totals {
-		if hasEveryURL(t.status) == everyURL {
-			urls.filter.Statuses = append(urls.filter.Statuses, query.StatusRange{Low: t.status, High: t.status})
-		}
-	}
-	if urls.filter.Statuses == nil {
-		urls.table = nil
-	}
-	return urls
-}
-
-func byStatus(table source, key []string) map[int]*query.Groups {
-	found := map[int]*query.Groups{}
-	for _, groups := range table.totalsEach([]string{"status"}, key, maxBehindStatus, "requests") {
-		found[int(groups.Total.Key[0].Int)] = groups
-	}
-	return found
 }
 
 // requestsInWeek counts each status in one week.

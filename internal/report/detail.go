@@ -7,7 +7,6 @@ import (
 
 	"logmill/internal/query"
 	"logmill/internal/report/chart"
-	"logmill/jobs"
 )
 
 const (
@@ -18,30 +17,9 @@ const (
 
 func detailID(place int) string { return "crawler-" + strconv.Itoa(place+1) }
 
-// breakdown is one table's totals for each crawler that has a panel.
-type breakdown struct {
-	id, title string
-	from      source
-	crawlers  map[string]*query.Groups
-}
-
-func (s *section) breakdown(id, title, table string, key ...string) breakdown {
-	b := breakdown{id: id, title: title, crawlers: map[string]*query.Groups{}}
-	b.from = s.recent(table).genuine().where("crawler", func(name string) bool { _, ok := s.detailed[name]; return ok })
-	for _, groups := range b.from.totalsEach([]string{"crawler"}, key, maxDetailRows, "requests") {
-		b.crawlers[groups.Total.Key[0].Text] = groups
-	}
-	return b
-}
-
 func detailSection(s *section) {
 	if s.needsCrawlers() {
 		return
-	}
-	breakdowns := []breakdown{
-		s.breakdown("urls", "What it fetches most", jobs.URLsTable.Name(), s.urlKey()...),
-		s.breakdown("statuses", "How it is answered", jobs.CrawlerStatus.Name(), "status"),
-		s.breakdown("clients", "Where it comes from", jobs.CrawlerClients.Name(), "client"),
 	}
 	crawlers, axis := s.genuineCrawlers(), s.weekAxis(maxDetailWeeks)
 	if len(crawlers) > maxDetailed {
@@ -49,12 +27,12 @@ func detailSection(s *section) {
 	}
 	s.panels("Crawler", func() {
 		for place, c := range first(crawlers, maxDetailed) {
-			s.panel(detailID(place), clip(c.name, maxName), place == 0, func() { crawlerDetail(s, detailID(place), c, axis, breakdowns) })
+			s.panel(detailID(place), clip(c.name, maxName), place == 0, func() { crawlerDetail(s, detailID(place), c, axis) })
 		}
 	})
 }
 
-func crawlerDetail(s *section, id string, c *crawlerHistory, axis *weekAxis, breakdowns []breakdown) {
+func crawlerDetail(s *section, id string, c *crawlerHistory, axis *weekAxis) {
 	s.out.Add(`<h3>{}</h3>`, clip(c.name, maxCell))
 	s.paragraph(sentences(fmt.Sprintf("Purpose: %s. Operator: %s.", spellPurpose(c.purpose), cmp.Or(c.operator, "unknown")), s.crawlersSource.scope()))
 	tiles := []tile{{comma(c.requests), "requests"}, {comma(c.visits), "visits"}, {comma(c.pages), "pages"}, {spellBytes(c.bytes), "sent"}}
@@ -70,7 +48,7 @@ func crawlerDetail(s *section, id string, c *crawlerHistory, axis *weekAxis, bre
 			}
 			s.plot("Week by week", "In complete weeks.", chart.Lines("Visits and pages per week", axis.labels, series), series)
 		}
-		for _, b := range breakdowns {
+		for _, b := range s.breakdowns {
 			if b.from.exists() {
 				groups := cmp.Or(b.crawlers[c.name], &query.Groups{})
 				s.table(ranking(id+"-"+b.id, b.title, b.from.scope(), groups, requestsIn(groups)))

@@ -15,11 +15,11 @@ import (
 
 // history is the small tables, for the whole period. Several sections draw on it.
 type history struct {
-	sites    []string // busiest first
-	weeks    []week   // those with requests, oldest first
-	requests int64    // in those weeks
+	sites []string // busiest first
+	weeks []week   // those with requests, oldest first
 
 	answers       []answer
+	statuses      []statusTotal // of answers
 	answersSource source
 	answersDaily  bool // or else weekly
 
@@ -76,6 +76,7 @@ func readHistory(f *folder) *history {
 	readers.Go(func() { h.readAnswers(f) })
 	readers.Go(func() { h.readCrawlers(f, watchedFrom) })
 	readers.Wait()
+	h.statuses = statusTotals(h.answers)
 	h.watched = slices.DeleteFunc(slices.Clone(h.weeks), func(w week) bool { return w.monday < watchedFrom })
 	h.watchedRequests = sum(h.watched, func(w week) int64 { return w.requests })
 	return h
@@ -92,7 +93,6 @@ func (h *history) readWeeks(f *folder) {
 			w.hasDay[i] = w.hasDay[i] || row.Complete || !strings.Contains(row.MissingDays, (row.Week+parquetio.Date(i)).String())
 		}
 		w.requests += row.Requests
-		h.requests += row.Requests
 		bySite[row.Site] += row.Requests
 	}
 	h.sites = slices.SortedFunc(maps.Keys(bySite), func(a, b string) int {

@@ -17,6 +17,9 @@ var (
 	script string
 )
 
+// frameBytes is room for what surrounds the large pieces of a page, so that these are copied once.
+const frameBytes = 16 << 10
+
 // Page is an HTML document in the report's style.
 type Page struct {
 	Title string
@@ -34,19 +37,23 @@ func (p Page) Bytes() []byte {
 	if p.Served {
 		server = "'self'"
 	}
-	return []byte(markup.Fill(`<!doctype html>
+	var out markup.Builder
+	out.Grow(len(css) + len(js) + len(p.Body) + frameBytes)
+	out.Add(`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; img-src data:; style-src {}; script-src {}; form-action {}; connect-src {}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark"><meta name="robots" content="noindex">
 <link rel="icon" href="data:,"><title>{}</title><style>{}</style></head>
 <body>{}<script type="module">{}</script></body></html>
-`, markup.Source(css), markup.Source(js), server, server, p.Title, css, p.Body, js))
+`, markup.Source(css), markup.Source(js), server, server, p.Title, css, p.Body, js)
+	return out.Take()
 }
 
 // Page returns the report as a page.
 func (r *Report) Page() Page {
 	var out markup.Builder
+	out.Grow(frameBytes + int(sum(r.sections, func(s *section) int64 { return int64(len(s.out.HTML())) })))
 	title := "Crawl report"
 	if sites := r.history.siteNames(); sites != "" {
 		title += ": " + sites

@@ -10,8 +10,7 @@ import (
 	"context"
 	"io"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"logmill/internal/dataset"
 	"logmill/internal/query"
@@ -55,20 +54,19 @@ var outline = []struct {
 // Build reads a snapshot and lays out its report.
 func Build(ctx context.Context, snapshot *dataset.Snapshot, o Options) (*Report, error) {
 	tables := newFolder(ctx, snapshot, o)
-	r := &Report{options: o, history: readHistory(tables)}
-	var group errgroup.Group
+	history, rankings := readAhead(tables)
+	r := &Report{options: o, history: history}
+	var builders sync.WaitGroup
 	for _, part := range outline {
 		if len(r.history.weeks) == 0 && part.id != "quality" {
 			continue
 		}
-		s := &section{id: part.id, title: part.title, folder: tables, history: r.history}
+		s := &section{id: part.id, title: part.title, folder: tables, history: history, rankings: rankings}
 		r.sections = append(r.sections, s)
-		group.Go(func() error {
-			part.build(s)
-			return tables.err()
-		})
+		builders.Go(func() { part.build(s) })
 	}
-	return r, cmp.Or(group.Wait(), ctx.Err())
+	builders.Wait()
+	return r, cmp.Or(tables.err(), ctx.Err())
 }
 
 // Stage stages the report of everything that tx holds so far.

@@ -14,6 +14,7 @@ type section struct {
 	id, title string
 	*folder
 	*history
+	*rankings
 
 	out      markup.Builder
 	tables   []*Table

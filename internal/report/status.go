@@ -25,7 +25,7 @@ func statusSection(s *section) {
 	if s.needsJob(s.answersSource, "status") {
 		return
 	}
-	totals := statusTotals(s.answers)
+	totals := s.statuses
 	if len(totals) == 0 {
 		s.nothing("There are no requests to show.")
 		return
