@@ -11,7 +11,8 @@ const (
 	shardBits  = 4
 	shardCount = 1 << shardBits
 	// keyShares is how many shares the keys fall into, by hash. A pass over a table totals as many as fit in memory.
-	keyShares = 1 << 10
+	keyShares     = 1 << 10
+	usualKeyBytes = 64
 )
 
 var errFull = errors.New("the keys do not fit in memory")
@@ -114,7 +115,7 @@ func (f *feeder) findRuns(keys []*Vector, rows int) {
 	}
 	f.firsts = append(firsts[:runs], int32(rows))
 
-	buffer, ends := f.keys[:0], resized(f.keyEnds, runs+1)
+	buffer, ends := slices.Grow(f.keys[:0], runs*usualKeyBytes), resized(f.keyEnds, runs+1)
 	ends[0] = 0
 	for i, row := range firsts[:runs] {
 		buffer = appendKey(buffer, keys, int(row))

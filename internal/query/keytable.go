@@ -11,7 +11,7 @@ const (
 	offsetBits    = 13 // of an entry's place in its chunk
 	maxChunkWords = 1 << offsetBits
 	// quickSlots is the size up to which a table grows fourfold: rehashing costs more than the room does.
-	quickSlots = 16 << 10
+	quickSlots = 32 << 10
 )
 
 // keyTable gives each distinct key some cells of 64 bits. It holds no pointers a key, which would cost a map
@@ -40,7 +40,7 @@ func (t *keyTable) entryWords(keyBytes int) int {
 // reserve makes room for more keys. It must come before warm and find.
 func (t *keyTable) reserve(more int) {
 	size := max(len(t.slots), 8)
-	for (t.count+more)*2 > size {
+	for (t.count+more)*8 > size*5 {
 		if size *= 2; size < quickSlots {
 			size *= 2
 		}

@@ -6,9 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -22,27 +20,9 @@ const (
 	plotWidth = width - 50
 )
 
-// labelFont has the metrics of Arial, which the style sheet asks for.
-var labelFont = font.Font{Typeface: "Liberation", Variant: "Sans", Size: 11}
-
-// labelHandler measures each label once. Laying out a plot asks for it several times, and the font allocates each time.
-type labelHandler struct {
-	text.Handler
-	boxes map[string][3]vg.Length // all in labelFont
-}
-
-func (h *labelHandler) Box(label string, in font.Font) (width, height, depth vg.Length) {
-	box, ok := h.boxes[label]
-	if !ok {
-		box[0], box[1], box[2] = h.Handler.Box(label, in)
-		h.boxes[label] = box
-	}
-	return box[0], box[1], box[2]
-}
-
 func newPlot() *plot.Plot {
 	p := plot.New()
-	p.BackgroundColor, p.TextHandler = nil, &labelHandler{p.TextHandler, map[string][3]vg.Length{}}
+	p.BackgroundColor, p.TextHandler = nil, labelHandler{p.TextHandler}
 	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
 		axis.Width, axis.Tick.Width, axis.Tick.Length, axis.Padding = 0, 0, 3, 3
 		axis.Tick.Label.Font, axis.Tick.Label.Handler = labelFont, p.TextHandler
