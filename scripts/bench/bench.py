@@ -1,6 +1,6 @@
 """Prints logmill's speed as ratios to its peers, in Markdown.
 
-It needs duckdb, goaccess and Polars, and up to 45 GB for its inputs, of which 100m takes half.
+It needs duckdb, goaccess, Polars and PostgreSQL, and up to 45 GB for its inputs, of which 100m takes half.
 """
 
 import argparse
@@ -13,7 +13,8 @@ import tempfile
 from pathlib import Path
 
 from inputs import INPUTS, Input
-from peers import DUCKDB_SQL, count_differences
+from peers import DUCKDB_SQL, count_differences, count_differing
+from postgres import postgres
 from timing import Command, heading, race, row
 
 HERE = Path(__file__).resolve().parent
@@ -87,16 +88,20 @@ class Bench:
         self.run("10m").run()
         heading("Command, on the 10m folder", "logmill", "DuckDB", "Ratio")
         clients, urls = "'out/tables/status_clients/*.parquet'", "'out/tables/urls/*.parquet'"
-        top = "SELECT {0}, sum(requests) AS n, sum(bytes), count(*) OVER () FROM {1} GROUP BY 1 ORDER BY n DESC LIMIT 20"
+        top = "SELECT {0}, sum(requests) AS n, {1}, count(*) OVER () FROM {2} GROUP BY 1 ORDER BY n DESC LIMIT 20"
+        of_urls = "sum(redirects), sum(errors), min(first_seen), max(last_seen)"  # the columns that show prints
         fields = "client, stamp, zone, line, status, size, referrer, agent"
         reference = DUCKDB_SQL["combined"]
         lines = reference[reference.index("read_csv") : reference.index("}));") + 2]
         for arguments, sql in [
             ("stats out", ""),
             ("report out", ""),
-            ("show out status_clients --status 401 --by client", top.format("client", clients + " WHERE status = 401")),
-            ("show out status_clients --by client", top.format("client", clients)),
-            ("show out urls --by url", top.format("url", urls).replace(" sum(bytes),", "")),
+            (
+                "show out status_clients --status 401 --by client",
+                top.format("client", "sum(bytes)", clients + " WHERE status = 401"),
+            ),
+            ("show out status_clients --by client", top.format("client", "sum(bytes)", clients)),
+            ("show out urls --by url", top.format("url", of_urls, urls)),
             ("export out --to csv --tables status_clients -o made", f"COPY (FROM {clients}) TO 'made'"),
             ("export out --to jsonl --tables status_clients -o made", f"COPY (FROM {clients}) TO 'made' (FORMAT json)"),
             ("export out --to xlsx --tables status_clients -o made.xlsx", ""),
@@ -110,6 +115,27 @@ class Bench:
             race(self.rounds, ours, peer)
             shown = arguments.replace(self.logs("10m"), "LOG").partition(" -o ")[0]
             row(f"`{shown}`", ours, peer or "", ours.times(peer) if peer else "")
+        with postgres() as url:
+            self.postgres_row(url, clients)
+
+    def postgres_row(self, url: str, clients: str) -> None:
+        """Loads an empty database. The peer pipes CSV into a table of the same columns."""
+        psql = f"psql -XAtq -v ON_ERROR_STOP=1 {shlex.quote(url)}"
+        ours = Command(
+            f"logmill export out --to {shlex.quote(url)} --tables status_clients --schema ours",
+            f"{psql} -c 'SET client_min_messages = warning; DROP SCHEMA IF EXISTS ours CASCADE' -c CHECKPOINT",
+        )
+        copy = shlex.quote(f"COPY (FROM {clients}) TO '/dev/stdout' (FORMAT csv, HEADER false)")
+        load = "-1 -c 'CREATE TABLE theirs (LIKE ours.status_clients)' -c 'COPY theirs FROM STDIN (FORMAT csv, FREEZE)'"
+        peer = Command(
+            "sh -c " + shlex.quote(f"duckdb -c {copy} | {psql} {load}"),
+            f"{psql} -c 'SET client_min_messages = warning; DROP TABLE IF EXISTS theirs' -c CHECKPOINT",
+        )
+        race(self.rounds, ours, peer)
+        differing = count_differing("SELECT * FROM ours.status_clients", "SELECT * FROM theirs")
+        if count := int(subprocess.check_output(f"{psql} -c 'SELECT {differing}'", shell=True)):
+            sys.exit(f"{count} rows in PostgreSQL differ from the peer's")
+        row("`export out --to postgres://... --tables status_clients`", ours, peer, ours.times(peer))
 
 
 def main() -> None:

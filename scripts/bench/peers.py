@@ -48,11 +48,16 @@ COLUMNS = {
 }
 
 
+def count_differing(a: str, b: str) -> str:
+    """Returns an expression for how many rows only one of two queries gives."""
+    return f"(SELECT count(*) FROM (({a} EXCEPT ALL {b}) UNION ALL ({b} EXCEPT ALL {a})) AS differing)"
+
+
 def count_differences(ours: str, theirs: str) -> str:
     """Returns a query for how many rows differ between an output folder and a peer's folder of files."""
     differences = []
     for table, columns in COLUMNS.items():
         a = f"SELECT {columns} FROM '{ours}/tables/{table}/*.parquet'"
         b = f"SELECT {columns} FROM '{theirs}/{table}.parquet'"
-        differences.append(f"(SELECT count(*) FROM (({a} EXCEPT ALL {b}) UNION ALL ({b} EXCEPT ALL {a})))")
+        differences.append(count_differing(a, b))
     return "SELECT " + " + ".join(differences)
