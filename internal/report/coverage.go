@@ -56,5 +56,3 @@ func coverageSection(s *section) {
 		s.table(orphans)
 	})
 }
-
-func is(wanted string) func(string) bool { return func(text string) bool { return text == wanted } }

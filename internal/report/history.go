@@ -15,6 +15,7 @@ import (
 
 // history is the small tables, for the whole period. Several sections draw on it.
 type history struct {
+	jobs  []jobs.JobsRow
 	sites []string // busiest first
 	weeks []week   // those with requests, oldest first
 
@@ -64,9 +65,9 @@ func (a activity) plus(row *jobs.CrawlerWeeklyRow) activity {
 }
 
 func readHistory(f *folder) *history {
-	h := &history{}
+	h := &history{jobs: rowsOf[jobs.JobsRow](unfiltered(f.whole(jobs.Jobs.Name())))}
 	watchedFrom := parquetio.Date(math.MinInt32)
-	for _, job := range rowsOf[jobs.JobsRow](unfiltered(f.whole(jobs.Jobs.Name()))) {
+	for _, job := range h.jobs {
 		if job.Job == jobs.Crawlers.Name && job.WholeFrom != nil {
 			watchedFrom = *job.WholeFrom
 		}

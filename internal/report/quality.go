@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"logmill/internal/parquetio"
-	"logmill/internal/query"
 	"logmill/internal/report/chart"
 	"logmill/jobs"
 )
@@ -21,7 +20,7 @@ func qualitySection(s *section) {
 		showFates(s)
 		showHoles(s)
 	})
-	for _, job := range rowsOf[jobs.JobsRow](unfiltered(s.whole(jobs.Jobs.Name()))) {
+	for _, job := range s.jobs {
 		if job.WholeFrom != nil {
 			sentence := fmt.Sprintf("The %s job was added later, so its figures are whole only from %s.", job.Job, spellDay(*job.WholeFrom))
 			s.paragraph(sentence)
@@ -37,12 +36,6 @@ func qualitySection(s *section) {
 		t.of = 0
 		s.table(t)
 	}
-}
-
-// unfiltered is for the tables that describe runs, to which a request's site and date mean nothing.
-func unfiltered(s source) source {
-	s.filter = query.Filter{}
-	return s
 }
 
 func showFates(s *section) {
