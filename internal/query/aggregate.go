@@ -3,7 +3,6 @@ package query
 import (
 	"errors"
 	"hash/maphash"
-	"slices"
 	"sync"
 )
 
@@ -11,8 +10,7 @@ const (
 	shardBits  = 4
 	shardCount = 1 << shardBits
 	// keyShares is how many shares the keys fall into, by hash. A pass over a table totals as many as fit in memory.
-	keyShares     = 1 << 10
-	usualKeyBytes = 64
+	keyShares = 1 << 10
 )
 
 var errFull = errors.New("the keys do not fit in memory")
@@ -36,8 +34,7 @@ type aggregate struct {
 type shard struct {
 	sync.Mutex
 	keyTable
-	warmth int64
-	_      [64]byte // keeps neighbours off each other's cache line
+	_ [64]byte // keeps neighbours off each other's cache line
 }
 
 func newAggregate(p pass, keys int, measures measures) *aggregate {
@@ -47,24 +44,6 @@ func newAggregate(p pass, keys int, measures measures) *aggregate {
 	}
 	return a
 }
-
-// run is neighbouring rows of a batch that have one key. Tables are stored sorted, so runs are often long.
-type run struct {
-	hash  uint32
-	index int32 // among the batch's runs
-}
-
-// feeder is one worker's room for totalling a batch's runs, which it does before it takes any lock.
-type feeder struct {
-	starts  []uint8 // 1 for each row that starts a run
-	firsts  []int32 // each run's first row, and then the number of rows
-	keys    []byte
-	keyEnds []int // after a 0
-	cells   []int64
-	runs    [shardCount][]run
-}
-
-var idleFeeders = sync.Pool{New: func() any { return new(feeder) }}
 
 // add takes a batch of the key columns and then the measures. It is safe for concurrent use.
 func (a *aggregate) add(batch *Batch) error {
@@ -93,78 +72,4 @@ func (a *aggregate) add(batch *Batch) error {
 		return errFull
 	}
 	return nil
-}
-
-// resized returns a slice of length n whose contents are of no use.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
-func (f *feeder) findRuns(keys []*Vector, rows int) {
-	f.starts = resized(f.starts, rows)
-	clear(f.starts)
-	f.starts[0] = 1
-	for _, v := range keys {
-		markChanges(f.starts, v.Ints)
-		markChanges(f.starts, v.Floats)
-		markChanges(f.starts, v.Texts)
-		markChanges(f.starts, v.Nulls)
-	}
-	firsts, runs := resized(f.firsts, rows+1), 0
-	for row, start := range f.starts {
-		firsts[runs] = int32(row)
-		runs += int(start)
-	}
-	f.firsts = append(firsts[:runs], int32(rows))
-
-	buffer, ends := slices.Grow(f.keys[:0], runs*usualKeyBytes), resized(f.keyEnds, runs+1)
-	ends[0] = 0
-	for i, row := range firsts[:runs] {
-		buffer = appendKey(buffer, keys, int(row))
-		ends[i+1] = len(buffer)
-	}
-	f.keys, f.keyEnds = buffer, ends
-}
-
-func markChanges[T comparable](starts []uint8, values []T) {
-	for i := 1; i < len(values); i++ {
-		starts[i] |= uint8(oneIf(values[i] != values[i-1]))
-	}
-}
-
-func (f *feeder) totalRuns(batch *Batch, measures measures) {
-	stride, runs := 1+len(measures), len(f.firsts)-1
-	f.cells = resized(f.cells, runs*stride)
-	for i, first := range f.firsts[:runs] {
-		rows := int64(f.firsts[i+1] - first)
-		single := -int64(oneIf(rows == 1))
-		f.cells[i*stride] = rows&^single | ^int64(batch.place(first))&single
-	}
-	for i, v := range batch.Vectors[len(batch.Vectors)-len(measures):] {
-		measures[i].fold(f.cells[1+i:], stride, f.starts, v)
-	}
-}
-
-func (f *feeder) key(run int32) []byte { return f.keys[f.keyEnds[run]:f.keyEnds[run+1]] }
-
-// dealRuns gives each run of the pass to its shard.
-func (f *feeder) dealRuns(p pass) {
-	for i := range int32(len(f.firsts) - 1) {
-		hash := maphash.Bytes(p.seed, f.key(i))
-		if share := hash >> shardBits % keyShares; p.first <= share && share < p.end {
-			runs := &f.runs[hash%shardCount]
-			*runs = append(*runs, run{uint32(hash >> 32), i})
-		}
-	}
-}
-
-func (f *feeder) addRuns(s *shard, runs []run, measures measures) {
-	s.reserve(len(runs))
-	s.warmth += s.warm(runs)
-	for _, r := range runs {
-		from := f.cells[int(r.index)*s.cells:][:s.cells]
-		if cells, added := s.find(f.key(r.index), r.hash); added {
-			copy(cells, from)
-		} else {
-			measures.merge(cells, from)
-		}
-	}
 }

@@ -191,12 +191,6 @@ func (v *Vector) appendPlain(data encoding.Values, from, to int, text *string) {
 	}
 }
 
-// extended returns s with n more elements, and those elements.
-func extended[T any](s []T, n int) (all, added []T) {
-	all = slices.Grow(s, n)[:len(s)+n]
-	return all, all[len(s):]
-}
-
 func appendWidened[Wide int64 | float64, Narrow int32 | float32](out []Wide, values []Narrow) []Wide {
 	out, added := extended(out, len(values))
 	for i, value := range values {

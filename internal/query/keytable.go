@@ -37,7 +37,7 @@ func (t *keyTable) entryWords(keyBytes int) int {
 	return 1 + t.cells + (keyBytes+wordBytes-1)/wordBytes
 }
 
-// reserve makes room for more keys. It must come before warm and find.
+// reserve makes room for more keys. It must come before expect and find.
 func (t *keyTable) reserve(more int) {
 	size := max(len(t.slots), 8)
 	for (t.count+more)*8 > size*5 {
@@ -72,21 +72,21 @@ func oneIf(condition bool) int {
 	return 0
 }
 
-// warm reads the memory that finding these runs will need. Its reads do not wait for each other, so their cache
-// misses overlap. The result is of no use except to keep the compiler from dropping them.
-func (t *keyTable) warm(runs []run) (sum int64) {
-	var likely [256]int64
-	mask, n := uint32(len(t.slots)-1), 0
-	for _, r := range runs[:min(len(runs), len(likely))] {
-		slot := t.slots[r.hash&mask]
-		likely[uint8(n)] = slot
-		n += oneIf(uint32(slot>>32) == r.hash) & oneIf(slot != 0)
+// expect starts loading what find will need: the slot of a later key, and the entry of a sooner one, whose slot has come.
+func (t *keyTable) expect(later, sooner uint32) {
+	if t.count == 0 {
+		return
 	}
-	for _, slot := range likely[:n] {
-		entry := t.at(slot) // often across two cache lines
-		sum += entry[0] + entry[min(len(entry)-1, t.cells+4)]
-	}
-	return sum
+	mask, likely := uint32(len(t.slots)-1), int64(1<<offsetBits) // the first entry, for want of a better
+	home, next := t.slots[sooner&mask], t.slots[(sooner+1)&mask]
+	likely ^= (likely ^ next) & maskIfHas(next, sooner)
+	likely ^= (likely ^ home) & maskIfHas(home, sooner)
+	prefetch(&t.slots[later&mask], &t.at(likely)[0])
+}
+
+// maskIfHas is all ones if a slot holds a hash, and otherwise zero.
+func maskIfHas(slot int64, hash uint32) int64 {
+	return -int64(oneIf(uint32(slot>>32) == hash) & oneIf(slot != 0))
 }
 
 // find returns key's cells. Those of a key that it has just added hold anything.

@@ -135,8 +135,11 @@ func (s *scanner) cursorFor(column Column) *cursor {
 }
 
 func (s *scanner) scanPart(ctx context.Context, file *partFile, share share) error {
-	bound := func(index int) int64 { return file.NumRows() * int64(index) / int64(share.of) }
-	var start int64
+	var start, rows int64
+	for _, group := range file.RowGroups() {
+		rows += group.NumRows()
+	}
+	bound := func(index int) int64 { return rows * int64(index) / int64(share.of) }
 	for _, group := range file.RowGroups() {
 		if first, end := max(bound(share.index)-start, 0), min(bound(share.index+1)-start, group.NumRows()); first < end {
 			if err := s.openCursors(file, group); err != nil {

@@ -1,5 +1,7 @@
 package query
 
+import "slices"
+
 // Vector is one column's values for a run of rows. Only the slice for its Kind is filled, as in [Value].
 type Vector struct {
 	Column
@@ -69,4 +71,13 @@ func spread[T any](values []T, nulls []bool) []T {
 		values[row] = value
 	}
 	return values
+}
+
+// resized returns a slice of length n whose contents are of no use.
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+// extended returns s with n more elements, and those elements.
+func extended[T any](s []T, n int) (all, added []T) {
+	all = slices.Grow(s, n)[:len(s)+n]
+	return all, all[len(s):]
 }
