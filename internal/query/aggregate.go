@@ -25,7 +25,6 @@ type pass struct {
 // aggregate totals the rows of a pass by key. Workers share it, a shard at a time, so that nothing is left to merge.
 type aggregate struct {
 	pass
-	keys     int // columns
 	measures measures
 	memory   arena
 	shards   [shardCount]shard
@@ -37,8 +36,8 @@ type shard struct {
 	_ [64]byte // keeps neighbours off each other's cache line
 }
 
-func newAggregate(p pass, keys int, measures measures) *aggregate {
-	a := &aggregate{pass: p, keys: keys, measures: measures}
+func newAggregate(p pass, measures measures) *aggregate {
+	a := &aggregate{pass: p, measures: measures}
 	for i := range a.shards {
 		a.shards[i].keyTable = keyTable{memory: &a.memory, cells: 1 + len(measures)}
 	}
@@ -49,8 +48,7 @@ func newAggregate(p pass, keys int, measures measures) *aggregate {
 func (a *aggregate) add(batch *Batch) error {
 	f := idleFeeders.Get().(*feeder)
 	defer idleFeeders.Put(f)
-	f.findRuns(batch.Vectors[:a.keys], batch.Rows)
-	f.totalRuns(batch, a.measures)
+	f.read(batch, a.measures)
 	f.dealRuns(a.pass)
 	for waiting := range 2 { // first the shards that are free, then those that were not
 		for i := range a.shards {

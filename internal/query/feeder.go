@@ -25,10 +25,17 @@ type feeder struct {
 	keys    []byte
 	keyEnds []int // after a 0
 	cells   []int64
+	stride  int // cells a run
 	runs    [shardCount][]run
 }
 
 var idleFeeders = sync.Pool{New: func() any { return new(feeder) }}
+
+// read totals the runs of a batch of the key columns and then the measures.
+func (f *feeder) read(batch *Batch, measures measures) {
+	f.findRuns(batch.Vectors[:len(batch.Vectors)-len(measures)], batch.Rows)
+	f.totalRuns(batch, measures)
+}
 
 func (f *feeder) findRuns(keys []*Vector, rows int) {
 	f.starts = resized(f.starts, rows)
@@ -64,7 +71,7 @@ func markChanges[T comparable](starts []uint8, values []T) {
 
 func (f *feeder) totalRuns(batch *Batch, measures measures) {
 	stride, runs := 1+len(measures), len(f.firsts)-1
-	f.cells = resized(f.cells, runs*stride)
+	f.cells, f.stride = resized(f.cells, runs*stride), stride
 	for i, first := range f.firsts[:runs] {
 		rows := int64(f.firsts[i+1] - first)
 		single := -int64(oneIf(rows == 1))
@@ -75,11 +82,15 @@ func (f *feeder) totalRuns(batch *Batch, measures measures) {
 	}
 }
 
+func (f *feeder) count() int32 { return int32(len(f.firsts) - 1) }
+
+func (f *feeder) cellsOf(run int32) []int64 { return f.cells[int(run)*f.stride:][:f.stride] }
+
 func (f *feeder) key(run int32) []byte { return f.keys[f.keyEnds[run]:f.keyEnds[run+1]] }
 
 // dealRuns gives each run of the pass to its shard.
 func (f *feeder) dealRuns(p pass) {
-	for i := range int32(len(f.firsts) - 1) {
+	for i := range f.count() {
 		hash := maphash.Bytes(p.seed, f.key(i))
 		if share := hash >> shardBits % keyShares; p.first <= share && share < p.end {
 			runs := &f.runs[hash%shardCount]
@@ -96,7 +107,7 @@ func (f *feeder) addRuns(s *shard, runs []run, measures measures) {
 			continue
 		}
 		r := runs[i]
-		from := f.cells[int(r.index)*s.cells:][:s.cells]
+		from := f.cellsOf(r.index)
 		if cells, added := s.find(f.key(r.index), r.hash); added {
 			copy(cells, from)
 		} else {

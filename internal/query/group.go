@@ -6,6 +6,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -67,13 +68,13 @@ func (t *Table) GroupEach(ctx context.Context, f Filter, each []string, g Groupi
 			return c.Total == parquetio.Key || slices.Contains(keys, c)
 		})
 	}
-	p := &plan{keys: keys, shown: measures, ranker: ranker{each: len(each), top: g.Top}}
+	p := &plan{keys: keys, shown: measures, ranker: ranker{workers: runtime.GOMAXPROCS(0), each: len(each), top: g.Top}}
 	if err := p.choose(g.SortBy); err != nil {
 		return nil, err
 	}
 	t = t.pinned()
 	all, err := t.total(ctx, f, p)
-	if err != nil {
+	if err = cmp.Or(err, p.measures.overflow()); err != nil {
 		return nil, err
 	}
 	if len(each) == 0 && len(all) == 0 {
@@ -123,12 +124,22 @@ func (p *plan) choose(sortBy string) error {
 	return nil
 }
 
-// total ranks every key in one pass if it can, and otherwise halves the keys of a pass until they fit.
 func (t *Table) total(ctx context.Context, f Filter, p *plan) (sections, error) {
+	// A wrong guess that the keys are in order mostly shows in the first rows.
+	if parts := t.Parts(f); len(parts) == 1 && parts[0].Size >= minShareBytes {
+		if all, err := t.totalInOrder(ctx, f, p); !errors.Is(err, errUnordered) {
+			return all, err
+		}
+	}
+	return t.totalByHash(ctx, f, p)
+}
+
+// totalByHash ranks every key in one pass if it can, and otherwise halves the keys of a pass until they fit.
+func (t *Table) totalByHash(ctx context.Context, f Filter, p *plan) (sections, error) {
 	all := sections{}
 	for next := (pass{maphash.MakeSeed(), 0, keyShares, t.groupBytes}); next.first < keyShares; {
-		a := newAggregate(next, len(p.keys), p.measures)
-		err := t.scanParallel(ctx, f, slices.Concat(p.keys, p.folded), a.add)
+		a := newAggregate(next, p.measures)
+		err := t.scanParallel(ctx, f, p.workers, slices.Concat(p.keys, p.folded), a.add)
 		if err == nil {
 			p.rank(all, a)
 		}
@@ -142,7 +153,7 @@ func (t *Table) total(ctx context.Context, f Filter, p *plan) (sections, error) 
 			return nil, err
 		}
 	}
-	return all, p.measures.overflow()
+	return all, nil
 }
 
 func (p *plan) result(name []byte, s *section) *Groups {

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"math/rand/v2"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,9 +26,9 @@ func TestLittleMemoryGivesTheSameGroups(t *testing.T) {
 		}
 	}
 
-	a := newAggregate(pass{seed: maphash.MakeSeed(), end: keyShares, maxBytes: tight.groupBytes}, 2, nil)
+	a := newAggregate(pass{seed: maphash.MakeSeed(), end: keyShares, maxBytes: tight.groupBytes}, nil)
 	defer a.memory.release()
-	if err := tight.scanParallel(t.Context(), Filter{}, must(tight.columnsNamed([]string{"status", "client"})), a.add); !errors.Is(err, errFull) {
+	if err := tight.scanParallel(t.Context(), Filter{}, 2, must(tight.columnsNamed([]string{"status", "client"})), a.add); !errors.Is(err, errFull) {
 		t.Errorf("one pass over all the keys gave %v", err)
 	}
 }
@@ -76,5 +78,45 @@ func TestAPartReplacedBetweenReadsIsRefused(t *testing.T) {
 	snapshotOf(t, dir, map[string][]notedRow{dataset.Whole: rows[1:]})
 	if _, err := table.openPart(t.Context(), table.parts[0]); !errors.Is(err, errReplaced) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestKeysInOrderNeedNoTable(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	rows := make([]everyKind, 60_000)
+	for i := range rows {
+		rows[i] = everyKind{Client: fmt.Sprintf("%06d", i/7), Status: 200 + random.Int32N(3), Requests: random.Int64N(9),
+			First: random.Int64(), Peak: sometimes(random, random.Int32())}
+	}
+	rows[100].Status = 500 // a section of one group
+	for _, c := range []struct {
+		name string
+		rows []everyKind
+		want error
+	}{
+		{"sorted", rows, nil},
+		{"sorted twice", slices.Concat(rows, rows), errUnordered}, // two workers each find their half in order
+		{"sorted but for the end", slices.Concat(rows, rows[:1]), errUnordered},
+	} {
+		table := must(Open(t.Context(), snapshotOf(t, t.TempDir(), map[string][]everyKind{dataset.Whole: c.rows}), "t"))
+		for workers := 1; workers <= 3; workers++ {
+			p := &plan{keys: must(table.columnsNamed([]string{"status", "client"})), shown: must(table.columnsNamed([]string{"requests", "peak"})),
+				ranker: ranker{workers: workers, each: 1, top: []int{0, 5, 1}[workers-1]}}
+			if err := p.choose(""); err != nil {
+				t.Fatal(err)
+			}
+			got, err := table.totalInOrder(t.Context(), Filter{}, p)
+			if !errors.Is(err, c.want) {
+				t.Fatalf("%s, %d workers: got %v, want %v", c.name, workers, err, c.want)
+			} else if err != nil {
+				got = must(table.total(t.Context(), Filter{}, p))
+			}
+			want := must(table.totalByHash(t.Context(), Filter{}, p))
+			for name := range want {
+				if len(got) != len(want) || !reflect.DeepEqual(p.result([]byte(name), got[name]), p.result([]byte(name), want[name])) {
+					t.Errorf("%s, %d workers: section %q differs", c.name, workers, name)
+				}
+			}
+		}
 	}
 }

@@ -3,7 +3,6 @@ package query
 import (
 	"bytes"
 	"cmp"
-	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -14,6 +13,7 @@ const keysPerRanker = 8 << 10
 
 // ranker picks the first groups of each section.
 type ranker struct {
+	workers   int
 	measures  measures
 	each, top int // the leading key columns that name a section, and how many groups it keeps
 	sortCell  int // or 0
@@ -43,7 +43,7 @@ func (r *ranker) rank(all sections, a *aggregate) {
 	for i := range a.shards {
 		keys += a.shards[i].count
 	}
-	found := make([]sections, min(runtime.GOMAXPROCS(0), shardCount, 1+keys/keysPerRanker))
+	found := make([]sections, min(r.workers, shardCount, 1+keys/keysPerRanker))
 	var next atomic.Int32
 	work := func(worker int) {
 		found[worker] = sections{}
@@ -62,43 +62,49 @@ func (r *ranker) rank(all sections, a *aggregate) {
 	work(0)
 	others.Wait()
 	for _, some := range found {
-		r.join(all, some)
+		for name, s := range some {
+			r.join(all, name, s)
+		}
 	}
 }
+
+// sectionOf returns the start of a key that names its section. No section's name starts with another's.
+func (r *ranker) sectionOf(key []byte) []byte { return key[:len(key)-len(skipColumns(key, r.each))] }
 
 func (r *ranker) rankShard(into sections, from *shard) {
 	var s *section
 	var name []byte
 	for key, cells := range from.entries() {
-		// No key of some columns is the start of another.
 		if s == nil || len(name) > 0 && !bytes.HasPrefix(key, name) {
-			name = key[:len(key)-len(skipColumns(key, r.each))]
+			name = r.sectionOf(key)
 			if s = into[string(name)]; s == nil {
-				s = &section{totals: slices.Clone(cells)}
+				s = &section{}
 				into[string(name)] = s
 			}
 		}
-		if s.distinct++; s.distinct > 1 {
-			r.measures.merge(s.totals, cells)
-		}
-		var score int64
-		if r.sortCell > 0 {
-			score = cells[r.sortCell]
-		}
-		if s.cutoff == nil || score >= s.cutoff.score {
-			r.offer(s, candidate{score, key[len(name):], cells})
-		}
+		r.count(s, key[len(name):], cells)
 	}
 }
 
-func (r *ranker) offer(s *section, c candidate) {
-	if s.cutoff != nil && r.compare(c, *s.cutoff) > 0 {
-		return
+// count adds a finished group to a section, and reports whether that holds on to key and cells.
+func (r *ranker) count(s *section, key []byte, cells []int64) bool {
+	if s.distinct++; s.distinct == 1 {
+		s.totals = slices.Clone(cells)
+	} else {
+		r.measures.merge(s.totals, cells)
+	}
+	c := candidate{key: key, cells: cells}
+	if r.sortCell > 0 {
+		c.score = cells[r.sortCell]
+	}
+	if s.cutoff != nil && (c.score < s.cutoff.score || r.compare(c, *s.cutoff) > 0) {
+		return false
 	}
 	if s.best = append(s.best, c); r.top > 0 && len(s.best)/2 >= r.top {
 		r.cut(s)
 		s.cutoff = &s.best[r.top-1]
 	}
+	return true
 }
 
 func (r *ranker) compare(a, b candidate) int {
@@ -128,15 +134,15 @@ func (s *section) detach() {
 	}
 }
 
-func (r *ranker) join(all, some sections) {
-	for name, s := range some {
-		into := all[name]
-		if into == nil {
-			all[name] = s
-			continue
-		}
-		into.best, into.distinct = append(into.best, s.best...), into.distinct+s.distinct
-		r.measures.merge(into.totals, s.totals)
-		r.cut(into)
+// join adds some of a section's groups to all, where they are left in order.
+func (r *ranker) join(all sections, name string, s *section) {
+	if s.distinct == 0 {
+		return
 	}
+	if earlier := all[name]; earlier != nil {
+		s.best, s.distinct = append(s.best, earlier.best...), s.distinct+earlier.distinct
+		r.measures.merge(s.totals, earlier.totals)
+	}
+	r.cut(s)
+	all[name] = s
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go"
@@ -24,6 +23,7 @@ type Batch struct {
 	Rows    int
 	Vectors []*Vector
 
+	share  int     // of its part
 	first  place   // of the rows read
 	chosen []int32 // which of them are here
 }
@@ -71,13 +71,13 @@ func sharesOf(parts []dataset.Part, workers int) []share {
 	return shares
 }
 
-// scanParallel is Scan in no order on all cores. A batch's texts last only until its visit returns.
-func (t *Table) scanParallel(ctx context.Context, f Filter, columns []Column, visit func(*Batch) error) error {
+// scanParallel is Scan in no order, by several workers. A batch's texts last only until its visit returns.
+func (t *Table) scanParallel(ctx context.Context, f Filter, workers int, columns []Column, visit func(*Batch) error) error {
 	conditions, err := t.conditions(f)
 	if err != nil {
 		return err
 	}
-	parts, workers := t.Parts(f), runtime.GOMAXPROCS(0)
+	parts := t.Parts(f)
 	shares := sharesOf(parts, workers)
 	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
@@ -135,6 +135,7 @@ func (s *scanner) cursorFor(column Column) *cursor {
 }
 
 func (s *scanner) scanPart(ctx context.Context, file *partFile, share share) error {
+	s.batch.share = share.index
 	var start, rows int64
 	for _, group := range file.RowGroups() {
 		rows += group.NumRows()
