@@ -52,7 +52,8 @@ func (f *feeder) findRuns(keys []*Vector, rows int) {
 		firsts[runs] = int32(row)
 		runs += int(start)
 	}
-	f.firsts = append(firsts[:runs], int32(rows))
+	firsts[runs] = int32(rows)
+	f.firsts = firsts[:runs+1]
 
 	buffer, ends := slices.Grow(f.keys[:0], runs*usualKeyBytes), resized(f.keyEnds, runs+1)
 	ends[0] = 0
