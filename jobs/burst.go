@@ -15,6 +15,7 @@ type Burst struct {
 	masked      bool   // its requests lose their forwarded field
 	rareStatus  int    // the status in rareLane
 	logged      sender
+	maps        *mapFuncs // those for its crawler, or for people
 
 	Client, Agent []byte
 	Origin

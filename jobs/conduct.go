@@ -78,18 +78,12 @@ var (
 
 // Conduct tells which crawlers read and obey robots.txt, and how hard they press the server.
 var Conduct = &Job{
-	Name:       "conduct",
-	Aggregates: []mapreduce.AnyAggregate{conductOddities, conductSlots, robotsDays, violations, bySecond, lastBeforeWeek},
-	Tables:     []AnyTable{ConductTable, RobotsViolations},
-	Map: func(r *Request, out *mapreduce.Emitter) {
-		if r.Crawler != nil {
-			mapConduct(r, out)
-		}
-	},
+	Name:         "conduct",
+	Aggregates:   []mapreduce.AnyAggregate{conductOddities, conductSlots, robotsDays, violations, bySecond, lastBeforeWeek},
+	Tables:       []AnyTable{ConductTable, RobotsViolations},
+	CrawlersOnly: true,
+	Map:          mapConduct,
 	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
-		if b.Crawler == nil {
-			return
-		}
 		key := b.crawlerKey(out)
 		emitPace(b, out, key)
 		if !crawler.HasContact(b.Agent) {

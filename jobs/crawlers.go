@@ -42,18 +42,16 @@ var (
 
 // Crawlers tells how often each crawler came, and how much it took.
 var Crawlers = &Job{
-	Name:       "crawlers",
-	Aggregates: []mapreduce.AnyAggregate{byCrawlerAndStatus, crawlerPages, crawlerSlots},
-	Tables:     []AnyTable{CrawlerStatus, CrawlerWeekly},
+	Name:         "crawlers",
+	Aggregates:   []mapreduce.AnyAggregate{byCrawlerAndStatus, crawlerPages, crawlerSlots},
+	Tables:       []AnyTable{CrawlerStatus, CrawlerWeekly},
+	CrawlersOnly: true,
 	Map: func(r *Request, out *mapreduce.Emitter) {
 		if r.IsPage() {
 			crawlerPages.Emit(out, r.Week.Group(), r.crawlerKey(out).Text(r.URL), 1)
 		}
 	},
 	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
-		if b.Crawler == nil {
-			return
-		}
 		key := b.crawlerKey(out)
 		for status, totals := range b.ByStatus {
 			byCrawlerAndStatus.Emit(out, b.Week.Group(), key.Int(int64(status)), totals)

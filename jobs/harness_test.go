@@ -67,7 +67,7 @@ func newMapper(job *Job, settings *Settings, out *mapreduce.Emitter) (*Mapper, f
 	r := new(Request)
 	var origin Origin
 	mapper := NewMapper([]*Job{job}, r, func() bool {
-		origin.site, origin.who = r.site, r.who
+		origin.id = r.id
 		*r.Origin = origin
 		return true
 	}, out)

@@ -22,6 +22,8 @@ type Job struct {
 	// only each day's totals by status. A job may have any of the three, and each sees every request.
 	MapBurst func(b *Burst, out *mapreduce.Emitter)
 	MapDay   func(d *Day, out *mapreduce.Emitter)
+	// CrawlersOnly keeps people's requests from Map and MapBurst.
+	CrawlersOnly bool
 	// Finish reads one week's aggregates and adds its rows to the tables.
 	Finish func(w *Week)
 }

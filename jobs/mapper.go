@@ -18,17 +18,30 @@ const (
 
 // Mapper feeds one worker's requests to some jobs.
 type Mapper struct {
-	request   *Request
-	complete  func() bool
-	out       *mapreduce.Emitter
-	maps      []func(*Request, *mapreduce.Emitter)
-	mapBursts []func(*Burst, *mapreduce.Emitter)
+	request                *Request
+	complete               func() bool
+	out                    *mapreduce.Emitter
+	forPeople, forCrawlers mapFuncs
 
 	days   days
 	judges judges
 	newest uint8
 	index  [1 << indexBits]uint8 // by hashSender; it may be stale
 	bursts [openBursts]Burst     // a ring, in which the one after the newest is empty
+}
+
+type mapFuncs struct {
+	requests []func(*Request, *mapreduce.Emitter)
+	bursts   []func(*Burst, *mapreduce.Emitter)
+}
+
+func (f *mapFuncs) add(job *Job) {
+	if job.Map != nil {
+		f.requests = append(f.requests, job.Map)
+	}
+	if job.MapBurst != nil {
+		f.bursts = append(f.bursts, job.MapBurst)
+	}
 }
 
 // NewMapper returns a Mapper of the lines that are parsed into r. When it needs to, it calls complete, which
@@ -39,11 +52,8 @@ func NewMapper(jobs []*Job, r *Request, complete func() bool, out *mapreduce.Emi
 	m := &Mapper{request: r, complete: complete, out: out, judges: judges{}}
 	var mapDays []func(*Day, *mapreduce.Emitter)
 	for _, job := range jobs {
-		if job.Map != nil {
-			m.maps = append(m.maps, job.Map)
-		}
-		if job.MapBurst != nil {
-			m.mapBursts = append(m.mapBursts, job.MapBurst)
+		if m.forCrawlers.add(job); !job.CrawlersOnly {
+			m.forPeople.add(job)
 		}
 		if job.MapDay != nil {
 			mapDays = append(mapDays, job.MapDay)
@@ -80,7 +90,7 @@ func (m *Mapper) Map() bool {
 		r.Forwarded = nil
 	}
 	b.add(r, lane)
-	for _, mapRequest := range m.maps {
+	for _, mapRequest := range b.maps.requests {
 		mapRequest(r, m.out)
 	}
 	return true
@@ -107,11 +117,11 @@ func (m *Mapper) start() *Burst {
 		b.Client = b.logged.keep(r.Client)
 	}
 	b.Site = b.logged.keep(b.Site)
-	b.site, b.judge = b.site.Reuse().Text(b.Site), nil
-	if b.Crawler == nil {
-		b.who = b.who.Reuse().Fields(people)
+	site := b.id.Reuse().Text(b.Site)
+	if b.siteLength, b.judge = len(site), nil; b.Crawler == nil {
+		b.id, b.maps = site.Fields(people), &m.forPeople
 	} else {
-		b.who = b.who.Reuse().String(b.Crawler.Name).Int(int64(b.Verification))
+		b.id, b.maps = site.String(b.Crawler.Name).Int(int64(b.Verification)), &m.forCrawlers
 		if len(b.Settings.Robots) > 0 {
 			b.judge = m.judges.of(&b.Origin)
 		}
@@ -131,7 +141,7 @@ func (m *Mapper) end(b *Burst) {
 	if b.Requests == 0 {
 		return
 	}
-	for _, mapBurst := range m.mapBursts {
+	for _, mapBurst := range b.maps.bursts {
 		mapBurst(b, m.out)
 	}
 	m.days.add(b)

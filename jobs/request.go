@@ -27,8 +27,9 @@ type Origin struct {
 	Verification crawler.Verification
 	Settings     *Settings
 
-	site, who mapreduce.Key // the fields of a crawlerID, ready to be copied
-	judge     *robots.Judge // nil for people, and if the site's robots.txt is unknown
+	id         mapreduce.Key // the crawlerID, ready to be copied
+	siteLength int           // of its first field
+	judge      *robots.Judge // nil for people, and if the site's robots.txt is unknown
 }
 
 // IsPage reports whether the request is a crawler's GET that was answered below 400.
@@ -43,11 +44,13 @@ func (r *Request) Totals() Totals { return Totals{1, r.Bytes} }
 func (r *Request) seen() Seen { return Seen{1, r.Time - r.Week.Start, r.Time - r.Week.Start} }
 
 // siteKey starts a key with the site.
-func (o *Origin) siteKey(out *mapreduce.Emitter) mapreduce.Key { return out.Key().Fields(o.site) }
+func (o *Origin) siteKey(out *mapreduce.Emitter) mapreduce.Key {
+	return out.Key().Fields(o.id[:o.siteLength])
+}
 
 // crawlerKey starts a key with a crawlerID.
 func (o *Origin) crawlerKey(out *mapreduce.Emitter) mapreduce.Key {
-	return o.siteKey(out).Fields(o.who)
+	return out.Key().Fields(o.id)
 }
 
 // crawlerID is a crawler on a site. Each verdict stands apart, so that impostors stay out of its figures.

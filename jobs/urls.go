@@ -89,7 +89,7 @@ var URLs = &Job{
 		if r.Crawler == nil {
 			url = r.publicPath()
 		}
-		byURL.Emit(out, r.Week.Group(), r.siteKey(out).Text(url).Fields(r.who).Int(int64(r.Status)), use)
+		byURL.Emit(out, r.Week.Group(), r.siteKey(out).Text(url).Fields(r.id[r.siteLength:]).Int(int64(r.Status)), use)
 	},
 	Finish: func(w *Week) {
 		f := urlFinisher{w: w}

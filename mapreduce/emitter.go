@@ -188,7 +188,7 @@ func (e *Emitter) Close() error {
 	}
 	for _, t := range e.tables {
 		if t.count > 0 {
-			e.shuffle.Add(t.Bucket, e.sorted(t))
+			e.shuffle.Add(t.Bucket, e.sorted(t), t.storedSize())
 		}
 	}
 	return e.err

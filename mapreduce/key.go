@@ -107,7 +107,7 @@ func (k Key) Int(n int64) Key {
 // Reuse empties a key that is kept for [Key.Fields], or makes one if k is nil.
 func (k Key) Reuse() Key {
 	if k == nil {
-		return make(Key, 0, copyStep)
+		return make(Key, 0, 2*copyStep)
 	}
 	return k[:0]
 }

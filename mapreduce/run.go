@@ -25,7 +25,7 @@ type Run func() Cursor
 // A stored run is a series of blocks, among which those of other aggregates may stand. A block is the
 // aggregate's name and then its entries, both behind their length as a varint. An entry is the number of
 // bytes that its key shares with the one before in the block, the number of other bytes, those bytes,
-// and each word of the value with its sign in the lowest bit. See appendNumber for an entry's numbers.
+// and each word of the value with its sign in the lowest bit. See putNumber for an entry's numbers.
 const (
 	runBlockBytes = 32 << 10
 	// maxRunBlock is far above any real block, and keeps a damaged length from exhausting memory.
@@ -52,27 +52,35 @@ func NewRunWriter(out io.Writer, shape *Shape) *RunWriter {
 func (w *RunWriter) Add(key []byte, value []uint64) {
 	shared := sharedPrefix(w.previous, key)
 	fresh := key[shared:]
-	entries := appendShort(appendNumber(appendNumber(w.entries, uint64(shared)), uint64(len(fresh))), fresh)
+	entries := slices.Grow(w.entries, len(fresh)+copyStep+maxNumber*(2+len(value)))
+	room := entries[:cap(entries)]
+	at := putNumber(room, putNumber(room, len(entries), uint64(shared)), uint64(len(fresh)))
+	at = len(appendShort(room[:at], fresh))
 	for _, word := range value {
-		entries = appendNumber(entries, word<<1^uint64(int64(word)>>63))
+		at = putNumber(room, at, word<<1^uint64(int64(word)>>63))
 	}
-	w.entries, w.previous = entries, appendShort(w.previous[:shared], fresh)
+	entries = room[:at]
+	w.entries, w.previous = entries, append(w.previous[:0], key...)
 	if len(entries) >= runBlockBytes {
 		_ = w.Flush() // the next Flush returns the error
 	}
 }
 
-// appendNumber writes seven bits a byte, like a varint, but needs no loop: as many low bits of the first byte are
+// putNumber writes seven bits a byte, like a varint, but needs no loop: as many low bits of the first byte are
 // zero as bytes follow it. A first byte of zero is followed by all eight.
-func appendNumber(to []byte, n uint64) []byte {
-	if n >= 1<<56 {
-		return binary.LittleEndian.AppendUint64(append(to, 0), n)
+func putNumber(room []byte, at int, n uint64) (next int) {
+	to := (*[maxNumber]byte)(room[at : at+maxNumber])
+	more := uint(bits.Len64(n|1)-1) * 37 >> 8 // divided by 7
+	if more > 7 {
+		to[0] = 0
+		binary.LittleEndian.PutUint64(to[1:], n)
+		return at + maxNumber
 	}
-	more := (bits.Len64(n|1) - 1) * 37 >> 8 // divided by 7
-	return binary.LittleEndian.AppendUint64(to, (n<<1|1)<<(more&7))[:len(to)+1+more]
+	binary.LittleEndian.PutUint64(to[:], (n<<1|1)<<more)
+	return at + 1 + int(more)
 }
 
-// number reads what appendNumber wrote at the start of data, and returns its size.
+// number reads what putNumber wrote at the start of data, and returns its size.
 func number(data *[maxNumber]byte) (n uint64, size int) {
 	word := binary.LittleEndian.Uint64(data[:])
 	if size = bits.TrailingZeros64(word) + 1; size > 8 {
@@ -153,9 +161,14 @@ func (c *storedCursor) Next() (key []byte, value []uint64) {
 	}
 	// A block has room behind it for the numbers of an entry, so that reading one that is cut off does no harm.
 	size, block := len(c.rest), c.rest[:cap(c.rest)]
-	shared, at := number((*[maxNumber]byte)(block))
-	fresh, n := number((*[maxNumber]byte)(block[at:]))
-	if at += n; at <= size && shared <= uint64(len(c.key)) && fresh <= uint64(size-at) {
+	shared, fresh, at := uint64(block[0]>>1), uint64(block[1]>>1), 2
+	if block[0]&block[1]&1 == 0 { // seldom, and a branch lets the next entry start sooner
+		var n int
+		shared, at = number((*[maxNumber]byte)(block))
+		fresh, n = number((*[maxNumber]byte)(block[at:]))
+		at += n
+	}
+	if at <= size && shared <= uint64(len(c.key)) && fresh <= uint64(size-at) {
 		key, value = appendShort(c.key[:shared], block[at:at+int(fresh)]), c.value
 		at += int(fresh)
 		for i := range value {

@@ -26,19 +26,28 @@ type Shuffle struct {
 
 	mu       sync.Mutex
 	runs     map[Bucket][]Run
+	sizes    map[Bucket]int64
 	cleanups []func()
 }
 
 // NewShuffle returns an empty Shuffle that spills into tempDir, or the system's folder if that is "".
 func NewShuffle(tempDir string) *Shuffle {
-	return &Shuffle{tempDir: tempDir, runs: map[Bucket][]Run{}}
+	return &Shuffle{tempDir: tempDir, runs: map[Bucket][]Run{}, sizes: map[Bucket]int64{}}
 }
 
-// Add adds a run to a bucket.
-func (s *Shuffle) Add(bucket Bucket, run Run) {
+// Add adds a run to a bucket, given roughly how many bytes it takes when stored.
+func (s *Shuffle) Add(bucket Bucket, run Run, size int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.runs[bucket] = append(s.runs[bucket], run)
+	s.sizes[bucket] += size
+}
+
+// Size returns roughly how many bytes a bucket's runs take when stored, which tells the cost of reducing it.
+func (s *Shuffle) Size(bucket Bucket) int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sizes[bucket]
 }
 
 // OnClose has Close call cleanup.
@@ -95,6 +104,7 @@ func (s *Shuffle) Close() {
 	cleanups := s.cleanups
 	s.cleanups = nil
 	clear(s.runs)
+	clear(s.sizes)
 	s.mu.Unlock()
 	for _, cleanup := range cleanups {
 		cleanup()

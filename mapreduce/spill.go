@@ -68,7 +68,7 @@ func (e *Emitter) writeOut(t *table) (err error) {
 	}
 	run, err := e.spills.write(t.Shape, &tableCursor{words: e.arena.words, order: e.sort(t), shape: t.Shape})
 	if err == nil {
-		e.shuffle.Add(t.Bucket, run)
+		e.shuffle.Add(t.Bucket, run, t.storedSize())
 	}
 	return err
 }

@@ -42,6 +42,9 @@ func (t *table) clear() {
 	*t = table{Bucket: t.Bucket, slots: noSlots, shift: emptyShift, retired: t.retired}
 }
 
+// storedSize is a guess, from what entries usually take.
+func (t *table) storedSize() int64 { return int64(t.count) * int64(12+3*t.Shape.words) }
+
 func (t *table) home(hash uint64) uint64 { return hash >> (t.shift & 63) }
 
 // growth returns the slots that the table needs before it takes another entry, or 0.
@@ -102,8 +105,8 @@ func (t *table) candidate(hash uint64) uint32 {
 func (t *table) find(words []uint64, m *emit) *uint64 {
 	slots, hash := t.slots, m.hash
 	i, mask := t.home(hash), uint64(len(slots)-1)
-	// The first slots of other entries are passed without a branch.
-	other := func(slot uint64) uint64 { return min(slot, (slot^hash)>>32, 1) }
+	// The first slots of other entries are passed by arithmetic, which the compiler does not turn into branches.
+	other := func(slot uint64) uint64 { return (slot | -slot) & -((slot ^ hash) >> 32) >> 63 }
 	first := other(slots[i])
 	second := first & other(slots[(i+1)&mask])
 	for i += first + second + second&other(slots[(i+2)&mask]); ; i++ {

@@ -17,6 +17,10 @@ import (
 
 const statePrefix = dataset.Private + "weeks/"
 
+func stateName(job *jobs.Job, week jobs.Date) string {
+	return statePrefix + week.String() + "/" + job.Name
+}
+
 // unit is one week of one job, which is finished alone.
 type unit struct {
 	job  int
@@ -32,9 +36,12 @@ func (r *run) finishWeeks(ctx context.Context, m *mapped) error {
 		return err
 	}
 	for _, u := range deleted {
-		units[u] = true
+		units[u]++
 	}
-	maps.DeleteFunc(units, func(u unit, _ bool) bool { return r.expired(u.week) })
+	maps.DeleteFunc(units, func(u unit, _ int64) bool { return r.expired(u.week) })
+	for u := range units {
+		units[u] += r.tx.Base().Files[stateName(m.program.jobs[u.job], u.week)].Size
+	}
 	provisional, err := collect(r.TempDir, func(out *mapreduce.Emitter) error {
 		for _, entry := range m.ledger.Entries {
 			entry.Provisional = slices.DeleteFunc(entry.Provisional, func(record mapreduce.Record) bool {
@@ -55,7 +62,9 @@ func (r *run) finishWeeks(ctx context.Context, m *mapped) error {
 
 	workers, ctx := errgroup.WithContext(ctx)
 	workers.SetLimit(r.Workers)
-	for _, u := range slices.SortedFunc(maps.Keys(units), func(a, b unit) int { return cmp.Or(a.job-b.job, int(a.week-b.week)) }) {
+	// So that no worker is left alone with a long one at the end.
+	largestFirst := func(a, b unit) int { return cmp.Or(cmp.Compare(units[b], units[a]), a.job-b.job, int(a.week-b.week)) }
+	for _, u := range slices.SortedFunc(maps.Keys(units), largestFirst) {
 		workers.Go(func() error {
 			if err := ctx.Err(); err != nil {
 				return err
@@ -67,23 +76,23 @@ func (r *run) finishWeeks(ctx context.Context, m *mapped) error {
 	return workers.Wait()
 }
 
-// touched returns the units whose input this run has changed.
-func (m *mapped) touched() map[unit]bool {
+// touched returns the units whose input this run has changed, and about how many bytes are new in each.
+func (m *mapped) touched() map[unit]int64 {
 	jobOf := map[string]int{}
 	for i, job := range m.program.jobs {
 		for _, aggregate := range job.Aggregates {
 			jobOf[aggregate.Untyped().Name()] = i
 		}
 	}
-	units := map[unit]bool{}
-	touch := func(aggregate string, group mapreduce.Group) {
+	units := map[unit]int64{}
+	touch := func(aggregate string, group mapreduce.Group, size int64) {
 		if job, ok := jobOf[aggregate]; ok {
-			units[unit{job, jobs.Date(group)}] = true
+			units[unit{job, jobs.Date(group)}] += size
 		}
 	}
 	for _, shuffle := range m.fresh {
 		for _, bucket := range shuffle.Buckets() {
-			touch(bucket.Shape.Name(), bucket.Group)
+			touch(bucket.Shape.Name(), bucket.Group, shuffle.Size(bucket))
 		}
 	}
 	changed := slices.Clone(m.dropped)
@@ -91,25 +100,25 @@ func (m *mapped) touched() map[unit]bool {
 		changed = append(changed, reading.entry.Provisional...)
 	}
 	for _, record := range changed {
-		touch(record.Aggregate, record.Group)
+		touch(record.Aggregate, record.Group, 0)
 	}
 	return units
 }
 
 func (r *run) finishWeek(ctx context.Context, job *jobs.Job, week jobs.Date, from mapreduce.Sources, settings *jobs.Settings) error {
-	base, stateName := r.tx.Base(), statePrefix+week.String()+"/"+job.Name
-	if base.Has(stateName) {
-		if err := base.Verify(ctx, stateName); err != nil { // before any of it reaches a job
+	base, stored := r.tx.Base(), stateName(job, week)
+	if base.Has(stored) {
+		if err := base.Verify(ctx, stored); err != nil { // before any of it reaches a job
 			return err
 		}
-		from.Stored = func() (io.ReadCloser, error) { return base.Read(ctx, stateName) }
+		from.Stored = func() (io.ReadCloser, error) { return base.Read(ctx, stored) }
 	}
 	empty := slices.Clone(job.Tables)
 	create := func(table jobs.AnyTable) io.WriteCloser {
 		empty = slices.DeleteFunc(empty, func(t jobs.AnyTable) bool { return t == table })
 		return r.tx.Create(ctx, dataset.PartName(table.Name(), week.String()))
 	}
-	err := r.tx.Write(ctx, stateName, func(state io.Writer) error {
+	err := r.tx.Write(ctx, stored, func(state io.Writer) error {
 		return mapreduce.Reduce(ctx, job.Aggregates, mapreduce.Group(week), from, state, func(in *mapreduce.Reduction) error {
 			return job.FinishWeek(week, in, settings, create)
 		})

@@ -45,7 +45,7 @@ func (p *program) NewMapper(_ context.Context, out *mapreduce.Emitter, memory in
 		classifier.Complete()
 		return classifier.Request.Day >= horizon
 	}
-	all := slices.Concat(p.jobs, []*jobs.Job{{MapBurst: tallyCrawler, MapDay: tallyDay}})
+	all := slices.Concat(p.jobs, []*jobs.Job{{CrawlersOnly: true, MapBurst: tallyCrawler, MapDay: tallyDay}})
 	return &mapper{program: p, classifier: classifier, out: out, jobs: jobs.NewMapper(all, &classifier.Request, complete, out),
 		rejected: map[string]int64{}}, nil
 }
@@ -127,7 +127,7 @@ func tallyDay(d *jobs.Day, out *mapreduce.Emitter) {
 }
 
 func tallyCrawler(b *jobs.Burst, out *mapreduce.Emitter) {
-	if b.Crawler == nil || b.Verification == crawler.Spoofed {
+	if b.Verification == crawler.Spoofed {
 		return
 	}
 	var unlisted int64

@@ -137,7 +137,7 @@ func (s *spool) merge(to io.Writer, bucket mapreduce.Bucket) error {
 	for i, start := range s.starts {
 		runs.Add(bucket, mapreduce.StoredRun(bucket.Shape, func() (io.ReadCloser, error) {
 			return io.NopCloser(io.NewSectionReader(s.file, start, bounds[i+1]-start)), nil
-		}))
+		}), bounds[i+1]-start)
 	}
 	return mapreduce.WriteRun(to, bucket.Shape, runs.Open(bucket))
 }

@@ -126,7 +126,7 @@ func addFragments(ctx context.Context, shuffle *mapreduce.Shuffle, store hdfsio.
 			}
 			shuffle.Add(mapreduce.Bucket{Shape: shape, Group: s.Group}, mapreduce.StoredRun(shape, func() (io.ReadCloser, error) {
 				return io.NopCloser(bufio.NewReaderSize(io.NewSectionReader(wholeReads{file}, s.Offset, s.Length), int(min(piece, s.Length)))), nil
-			}))
+			}), s.Length)
 		}
 		return nil
 	}

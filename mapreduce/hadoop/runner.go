@@ -96,7 +96,7 @@ func (r Runner) mapHere(ctx context.Context, program mapreduce.Program, splits [
 	}
 	into.OnClose(output.Close)
 	for _, bucket := range output.Buckets() {
-		into.Add(bucket, func() mapreduce.Cursor { return output.Open(bucket) })
+		into.Add(bucket, func() mapreduce.Cursor { return output.Open(bucket) }, output.Size(bucket))
 	}
 	return nil
 }
