@@ -11,7 +11,7 @@ import (
 // line that continues one it skips resolving, naming and verifying, and most of the emits.
 const (
 	openBursts = 256
-	indexBits  = 12
+	indexBits  = 13
 	// maxLogged is the most text that a burst keeps for longer than it is the newest.
 	maxLogged = 4 << 10
 )

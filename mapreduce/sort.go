@@ -19,7 +19,7 @@ const (
 // sorted returns a table's entries as a run in memory. The table's slots hold the order, so it takes no more entries.
 func (e *Emitter) sorted(t *table) Run {
 	words, order := e.arena.words, t.slots[:copy(t.slots, e.sort(t))]
-	return func() Cursor { return &tableCursor{words: words, order: order, shape: t.Shape} }
+	return func() Cursor { return t.newCursor(words, order) }
 }
 
 // sort returns the offsets of a table's entries in key order, in the arena's unused part.
@@ -29,7 +29,6 @@ func (e *Emitter) sort(t *table) []uint64 {
 	items := unsafe.Slice((*sortItem)(unsafe.Pointer(&scratch[0])), 2*t.count)
 	n := 0
 	for _, chunk := range t.chunks {
-		prefetchAll(words[chunk.start:chunk.filled]) // the walk would wait for each line in turn
 		for at := chunk.start; at < chunk.filled; at += headWords(words[at]) + t.Shape.words {
 			items[n].at = uint64(at)
 			n++
@@ -43,17 +42,6 @@ func (e *Emitter) sort(t *table) []uint64 {
 	return scratch[:n]
 }
 
-func prefetchAll(words []uint64) {
-	var lines [2 * batchSize]uintptr
-	for len(words) > 0 {
-		n := 0
-		for ; n < len(lines) && len(words) > 0; n++ {
-			lines[n], words = uintptr(unsafe.Pointer(&words[0])), words[min(lineWords, len(words)):]
-		}
-		prefetch(&lines, n)
-	}
-}
-
 // sorter is a most-significant-digit radix sort that reads each key one word at a time.
 type sorter struct {
 	words  []uint64
@@ -64,7 +52,7 @@ type sorter struct {
 // byKey sorts entries whose keys agree before the word at depth.
 func (s *sorter) byKey(items []sortItem, depth int) {
 	words := s.words
-	for ; ; depth++ {
+	for ; ; depth = s.firstDifference(items, depth+1) {
 		var longest, anyBits uint64
 		allBits := ^uint64(0)
 		for i := range items {
@@ -89,6 +77,21 @@ func (s *sorter) byKey(items []sortItem, depth int) {
 			return
 		}
 	}
+}
+
+// firstDifference returns the first word from depth on in which the keys differ or one has ended. Finding it takes
+// one visit to each entry, however long the keys' common part.
+func (s *sorter) firstDifference(items []sortItem, depth int) int {
+	first := s.words[items[0].at:]
+	end := headWords(first[0])
+	for i := 1; i < len(items) && end > depth; i++ {
+		entry, at := s.words[items[i].at:], depth
+		for end = min(end, headWords(entry[0])); at < end && entry[at] == first[at]; {
+			at++
+		}
+		end = at
+	}
+	return max(end, depth)
 }
 
 // byChunk sorts items by their chunks, which differ in the given bits, and then by the rest of their keys.
@@ -146,28 +149,3 @@ func insertionSort(items []sortItem) {
 		items[j] = item
 	}
 }
-
-// tableCursor reads a sorted table.
-type tableCursor struct {
-	words, order []uint64
-	shape        *Shape
-	next         int
-}
-
-func (c *tableCursor) Next() (key []byte, value []uint64) {
-	if c.next == len(c.order) {
-		return nil, nil
-	}
-	if c.next%batchSize == 0 && c.next+2*batchSize <= len(c.order) {
-		var entries [2 * batchSize]uintptr
-		for i, at := range c.order[c.next+batchSize:][:batchSize] {
-			entries[2*i] = uintptr(unsafe.Pointer(&c.words[at]))
-			entries[2*i+1] = entries[2*i] + 63
-		}
-		prefetch(&entries, len(entries))
-	}
-	c.next++
-	return splitEntry(c.words[c.order[c.next-1]:], c.shape)
-}
-
-func (c *tableCursor) Close() error { return nil }

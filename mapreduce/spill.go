@@ -66,7 +66,7 @@ func (e *Emitter) writeOut(t *table) (err error) {
 			return err
 		}
 	}
-	run, err := e.spills.write(t.Shape, &tableCursor{words: e.arena.words, order: e.sort(t), shape: t.Shape})
+	run, err := e.spills.write(t.Shape, t.newCursor(e.arena.words, e.sort(t)))
 	if err == nil {
 		e.shuffle.Add(t.Bucket, run, t.storedSize())
 	}
