@@ -80,6 +80,7 @@ func TestTheExampleConfigsCommentedSettingsWork(t *testing.T) {
 	u.write("all.toml", regexp.MustCompile(`(?m)^#(\S)`).ReplaceAllString(u.deployed("logmill.toml"), "$1"))
 	u.write("var/log/nginx/shop.access.log", logText(1, 100))
 	u.write("var/www/shop/robots.txt", "User-agent: *\nDisallow: /\n")
+	u.write("var/cache/logmill/ranges/common-crawlers.2026-03-10.txt", "66.249.66.0/27\n")
 	u.logmill("run", "--config", "all.toml", "--metrics", "", "-o", "dropped").exits(0, "are not kept")
 	u.logmill("run", "--config", "all.toml", "--metrics", "", "-o", "out", "--keep-weeks", "0").exits(0)
 	if sites, violations := u.sites("out"), u.tables("out")["robots_violations"]; sites != "shop.example.com" || len(violations) == 0 {

@@ -21,7 +21,8 @@ type Store interface {
 	// Create starts a file, replacing any other and making its parents. It is whole once Close returns nil.
 	// To abandon it, cancel ctx and then call Close.
 	Create(ctx context.Context, path string) (io.WriteCloser, error)
-	// Sync makes closed or renamed files, and the folders that lead to them, survive a power cut.
+	// Sync makes closed or renamed files, and the folders that lead to them, survive a power cut. So do earlier renames
+	// of synced files into those folders.
 	Sync(ctx context.Context, paths []string) error
 	// Rename moves a file, making parents and replacing any file at to. Readers see the old file or the
 	// new one, whole. It never moves a file that another caller has already moved.

@@ -15,7 +15,7 @@ type StatusDailyRow struct {
 type StatusClientsRow struct {
 	Site     string `parquet:"site,dict"`
 	Week     Date   `parquet:"week,date"`
-	Status   int32  `parquet:"status"`
+	Status   int32  `parquet:"status,dict"`
 	Client   string `parquet:"client"`
 	Requests int64  `parquet:"requests,dict" total:"sum"`
 	Bytes    int64  `parquet:"bytes" total:"sum"`
@@ -29,18 +29,18 @@ var (
 
 var (
 	byDayAndStatus    = mapreduce.NewAggregate("status.days", (*Totals).Add)
-	byStatusAndClient = mapreduce.NewAggregate("status.clients", (*Totals).Add)
+	byClientAndStatus = mapreduce.NewAggregate("status.clients", (*Totals).Add)
 )
 
 // Status tells which status codes were sent, when, and to whom.
 var Status = &Job{
 	Name:       "status",
-	Aggregates: []mapreduce.AnyAggregate{byDayAndStatus, byStatusAndClient},
+	Aggregates: []mapreduce.AnyAggregate{byDayAndStatus, byClientAndStatus},
 	Tables:     []AnyTable{StatusDaily, StatusClients},
 	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
-		site := b.siteKey(out)
+		client := b.siteKey(out).Text(b.Client)
 		for status, totals := range b.ByStatus {
-			byStatusAndClient.Emit(out, b.Week.Group(), site.Int(int64(status)).Text(b.Client), totals)
+			byClientAndStatus.Emit(out, b.Week.Group(), client.Int(int64(status)), totals)
 		}
 	},
 	MapDay: func(d *Day, out *mapreduce.Emitter) {
@@ -53,8 +53,8 @@ var Status = &Job{
 			site, status, day := key.Text(), int32(key.Int()), Date(key.Int())
 			StatusDaily.Add(w, StatusDailyRow{site, day, status, totals.Requests, totals.Bytes})
 		}
-		for key, totals := range byStatusAndClient.All(w.State) {
-			site, status, client := key.Text(), int32(key.Int()), key.Text()
+		for key, totals := range byClientAndStatus.All(w.State) {
+			site, client, status := key.Text(), key.Text(), int32(key.Int())
 			StatusClients.Add(w, StatusClientsRow{site, w.Monday, status, client, totals.Requests, totals.Bytes})
 		}
 	},

@@ -2,7 +2,10 @@ package mapreduce
 
 import (
 	"encoding/binary"
+	"maps"
 	"math/bits"
+	"slices"
+	"sync"
 )
 
 // Emitter takes one worker's map output and combines it in memory, spilling sorted runs to disk past
@@ -21,6 +24,7 @@ type Emitter struct {
 
 	shuffle *Shuffle
 	spills  *spillFile
+	sorting sync.WaitGroup
 	// recording, if set, takes the entries in place of the tables.
 	recording *Recording
 	err       error
@@ -178,7 +182,7 @@ func (e *Emitter) makeRoom(t *table, words int) {
 	}
 }
 
-// Close sorts what is still in memory and hands it to the Shuffle.
+// Close hands what is still in memory to the Shuffle. Sorting it goes on meanwhile, so that other groups can be reduced.
 func (e *Emitter) Close() error {
 	e.flush()
 	if e.full { // memory is short, and reducing needs some
@@ -186,16 +190,25 @@ func (e *Emitter) Close() error {
 		e.freeArena()
 		return e.err
 	}
-	for _, t := range e.tables {
-		if t.count > 0 {
-			e.shuffle.Add(t.Bucket, e.sorted(t), t.storedSize())
-		}
+	// The small tables come first, since a program keeps in them what it must know before anything else.
+	tables := slices.SortedFunc(maps.Values(e.tables), func(a, b *table) int { return a.count - b.count })
+	tables = slices.DeleteFunc(tables, func(t *table) bool { return t.count == 0 })
+	var sorts []func()
+	for _, t := range tables {
+		run, sort := e.inMemory(t)
+		e.shuffle.Add(t.Bucket, run, t.storedSize())
+		sorts = append(sorts, sort)
 	}
+	e.sorting.Go(func() {
+		for _, sort := range sorts {
+			sort()
+		}
+	})
 	return e.err
 }
 
 func (e *Emitter) freeArena() {
-	if e.arena != nil {
+	if e.sorting.Wait(); e.arena != nil {
 		e.arena.release()
 		e.arena = nil
 	}

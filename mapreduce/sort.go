@@ -16,10 +16,18 @@ const (
 	insertionSortMax = 24
 )
 
-// sorted returns a table's entries as a run in memory. The table's slots hold the order, so it takes no more entries.
-func (e *Emitter) sorted(t *table) Run {
-	words, order := e.arena.words, t.slots[:copy(t.slots, e.sort(t))]
-	return func() Cursor { return t.newCursor(words, order) }
+// inMemory returns a table's entries as a run, whose opening waits for a call of sort. The table's slots then hold the
+// order, so it takes no more entries.
+func (e *Emitter) inMemory(t *table) (run Run, sort func()) {
+	sorted := make(chan struct{})
+	run = func() Cursor {
+		<-sorted
+		return t.newCursor(e.arena.words, t.slots[:t.count])
+	}
+	return run, func() {
+		copy(t.slots, e.sort(t))
+		close(sorted)
+	}
 }
 
 // sort returns the offsets of a table's entries in key order, in the arena's unused part.

@@ -38,8 +38,10 @@ func addLimitFlags(cmd *cobra.Command) func() (mapreduce.Limits, error) {
 			return mapreduce.Limits{}, usagef("--workers %d: give 1 or more", *workers)
 		}
 		limits := mapreduce.Limits{Workers: *workers, Memory: budget * 5 / 8, TempDir: *tempDir}
-		if limits.Workers == 0 {
-			limits.Workers = runtime.GOMAXPROCS(0)
+		if cores := runtime.GOMAXPROCS(0); limits.Workers == 0 {
+			limits.Workers = cores
+		} else if limits.Workers < cores { // which binds the report and the garbage collector too
+			runtime.GOMAXPROCS(limits.Workers)
 		}
 		limits.Workers = min(limits.Workers, int(max(budget/workerMemory, 2)))
 		debug.SetMemoryLimit(max(budget-limits.Memory, minHeap))

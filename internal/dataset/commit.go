@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -93,12 +96,12 @@ func (s *Snapshot) publish(ctx context.Context) error {
 	for _, name := range s.Removed {
 		calls.Go(func() error { return s.store.Remove(ctx, s.dir.join(name)) })
 	}
-	var moved []string
+	moved := map[string]string{} // one file of each folder, which is enough to sync
 	for name, file := range s.Files {
 		if file.Run != s.run || strings.HasPrefix(name, Private) || !waiting[stagedBase(name)] {
 			continue
 		}
-		moved = append(moved, s.dir.join(name))
+		moved[path.Dir(name)] = s.dir.join(name)
 		calls.Go(func() error {
 			err := s.store.Rename(ctx, s.dir.staged(s.run, name), s.dir.join(name))
 			if errors.Is(err, fs.ErrNotExist) {
@@ -110,7 +113,7 @@ func (s *Snapshot) publish(ctx context.Context) error {
 	if err := calls.Wait(); err != nil || len(moved) == 0 {
 		return err
 	}
-	return s.store.Sync(ctx, moved)
+	return s.store.Sync(ctx, slices.Sorted(maps.Values(moved)))
 }
 
 // sweep deletes what the commit left unused: replaced state, and the files of runs that died or lost a

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"testing"
@@ -115,7 +116,9 @@ func (s *faultyStore) Sync(_ context.Context, paths []string) error {
 			for _, path := range paths {
 				delete(s.unsynced, path)
 			}
-			s.renames = slices.DeleteFunc(s.renames, func(r rename) bool { return slices.Contains(paths, r.to) })
+			s.renames = slices.DeleteFunc(s.renames, func(r rename) bool {
+				return slices.ContainsFunc(paths, func(path string) bool { return filepath.Dir(path) == filepath.Dir(r.to) })
+			})
 		})
 		return nil
 	})

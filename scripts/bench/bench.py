@@ -1,17 +1,19 @@
 """Prints logmill's speed as ratios to its peers, in Markdown.
 
-It needs duckdb, goaccess, Polars and PostgreSQL, and up to 45 GB for its inputs, of which 100m takes half.
+It needs duckdb, goaccess, perf, Polars and PostgreSQL, and up to 45 GB for its inputs, of which 100m takes half.
 """
 
 import argparse
 import os
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from cores import serial_shares
 from inputs import INPUTS, Input
 from peers import DUCKDB_SQL, count_differences, count_differing
 from postgres import postgres
@@ -72,6 +74,13 @@ class Bench:
         self.warm("10m")
         race(self.rounds, piped, named)
         row("10m, core: from a pipe against a file", piped, named, piped.times(named))
+
+    def cores(self) -> None:
+        heading("Run, on 10m", "Under two threads had work", "Under two ran")
+        self.warm("10m")
+        for jobs, flags in [("Core tables", CORE), ("All jobs", "")]:
+            profiles = [serial_shares(self.run("10m", flags)) for _ in range(3 * self.rounds)]
+            row(jobs, *[f"{statistics.median(shares):.1%}" for shares in zip(*profiles, strict=True)])
 
     def nightly(self, name: str) -> None:
         """Adds another server's last day of the last week, which is the dearest day to add."""
@@ -139,7 +148,7 @@ class Bench:
 
 
 def main() -> None:
-    parts = [*INPUTS, "limits", "nightly", "nightly80", "commands"]
+    parts = [*INPUTS, "limits", "cores", "nightly", "nightly80", "commands"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {' '.join(parts)} (default: all)")
     parser.add_argument("--rounds", type=int, default=3)
@@ -161,6 +170,8 @@ def main() -> None:
             bench.matrix_row(log)
     if "limits" in chosen:
         bench.limits()
+    if "cores" in chosen:
+        bench.cores()
     if stored := [name for part, name in [("nightly", "10m"), ("nightly80", "100m")] if part in chosen]:
         heading("Stored", "Full run", "One more day", "Nothing new")
         for name in stored:
