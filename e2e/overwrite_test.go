@@ -21,7 +21,8 @@ func TestNoCommandReplacesALog(t *testing.T) {
 	u.write("own/custom", custom)
 	u.write("json/traffic.jsonl", `{"time":"2026-03-02T10:00:00Z","ip":"192.0.2.1","method":"GET","url":"/","status":200}`+"\n")
 	u.check(cmp.Or(os.Symlink("logs", u.path("link")), os.Symlink("logs/just-rotated", u.path("current"))))
-	const isLog, isInput = "is an access log", "is among the inputs"
+	u.check(cmp.Or(os.Symlink("out/tables", u.path("shared")), os.Symlink("out/report.html", u.path("index.html"))))
+	const isLog, isInput, isOwn = "is an access log", "is among the inputs", "belongs to an output folder"
 	u.leavesNoTrace(func() {
 		for args, cause := range map[string]string{
 			"extract logs --to csv -o logs/x":                     isLog,
@@ -33,7 +34,10 @@ func TestNoCommandReplacesALog(t *testing.T) {
 			"extract - --to csv -o own/custom --format " + format: isLog,
 			"run logs -o out --metrics logs/x":                    isLog,
 			"run own -o out --keep-going --metrics own/custom":    isInput,
-			"run logs -o out --metrics out/run.json":              "belongs to an output folder",
+			"run logs -o out --metrics out/run.json":              isOwn,
+			"report out --status 404 -o index.html":               isOwn,
+			"extract logs -o shared/urls/new.parquet":             isOwn,
+			"export out --to csv -o shared/new/csv":               isOwn,
 			"report out -o logs/x":                                isLog,
 			"export out --to xlsx -o logs/x":                      isLog,
 			"export out --to ddl --dialect duckdb -o logs/x":      isLog,
@@ -42,7 +46,7 @@ func TestNoCommandReplacesALog(t *testing.T) {
 			u.logmill(strings.Fields(args)...).input(custom).exits(2, cause)
 		}
 	})
-	u.logmill("run", "logs", "-o", "new", "--metrics", "new/run.json").exits(1, "the run is committed", "belongs to an output folder")
+	u.logmill("run", "logs", "-o", "new", "--metrics", "new/run.json").exits(1, "the run is committed", isOwn)
 	u.logmill("check", "new").exits(0)
 }
 

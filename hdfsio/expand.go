@@ -93,7 +93,7 @@ func isFile(path string, entries []Info) bool {
 }
 
 func (e *expander) folder(path string, entries []Info) error {
-	id := resolved(path)
+	id := Resolved(path)
 	if e.walked[id] {
 		return nil
 	}

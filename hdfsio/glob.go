@@ -47,7 +47,7 @@ func (e *expander) glob(pattern string) error {
 
 // search looks for matches in folder, which is reached by names, through the resolved folders in above.
 func (e *expander) search(g *glob, folder string, names, above []string) error {
-	id := resolved(folder)
+	id := Resolved(folder)
 	if slices.Contains(above, id) {
 		return nil // a link loop
 	}

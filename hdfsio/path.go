@@ -82,12 +82,14 @@ func Abs(p string) string {
 	return Join(p)
 }
 
-// resolved gives one name to a folder however many links lead to it.
-func resolved(p string) string {
+// Resolved gives one name to a path however many local links lead to it. The path need not exist yet.
+func Resolved(p string) string {
 	p = Abs(p)
 	if IsLocal(p) {
 		if target, err := filepath.EvalSymlinks(p); err == nil {
 			return target
+		} else if parent := filepath.Dir(p); parent != p {
+			return filepath.Join(Resolved(parent), filepath.Base(p))
 		}
 	}
 	return p

@@ -71,14 +71,16 @@ func checkOutsideFolders(ctx context.Context, store hdfsio.Store, output string)
 	} else if output == "" || output == "-" {
 		return nil
 	}
-	path := hdfsio.Abs(output)
 	own := []string{dataset.ReportFile, dataset.SummaryFile, "tables", "state"}
-	for parent := hdfsio.Join(path, ".."); parent != path; path, parent = parent, hdfsio.Join(parent, "..") {
-		if !slices.Contains(own, hdfsio.Base(path)) {
-			continue
-		}
-		if _, err := dataset.Open(ctx, store, parent); err == nil {
-			return usagef("%s: %s belongs to an output folder; name another place", output, path)
+	// A link may lead into a folder, or out of one.
+	for _, path := range slices.Compact([]string{hdfsio.Abs(output), hdfsio.Resolved(output)}) {
+		for parent := hdfsio.Join(path, ".."); parent != path; path, parent = parent, hdfsio.Join(parent, "..") {
+			if !slices.Contains(own, hdfsio.Base(path)) {
+				continue
+			}
+			if _, err := dataset.Open(ctx, store, parent); err == nil {
+				return usagef("%s: %s belongs to an output folder; name another place", output, path)
+			}
 		}
 	}
 	return nil
