@@ -16,6 +16,7 @@ import (
 	"logmill/internal/query"
 	"logmill/internal/stats"
 	"logmill/jobs"
+	"logmill/mapreduce/local"
 )
 
 func TestSettingsComeFromTheFolder(t *testing.T) {
@@ -112,6 +113,21 @@ func TestSitesAndMissingDays(t *testing.T) {
 		t.Error(gaps)
 	}
 	if rows := rowsOf(t, dir, jobs.Weeks); len(rows) != 2 || rows[0].Site != "main" || rows[0].Days != 3 || rows[1].Site != "shop" || rows[1].Requests != 150 {
+		t.Errorf("the weeks are %+v", rows)
+	}
+}
+
+func TestAVisitorOfTwoSitesAtOnceCountsForEach(t *testing.T) {
+	const line = `192.0.2.1 - - [02/Mar/2026:10:00:00 +0000] "GET /%s HTTP/1.1" 200 5 "-" "curl/8.0"` + "\n"
+	logs, dir := t.TempDir(), t.TempDir()
+	options := optionsFor(dir, logs)
+	options.Runner = local.Runner{Workers: 1, Memory: 64 << 20} // so that the first log's burst is still open
+	for _, site := range []string{"blog", "shop"} {
+		put(t, logs, site+".log", fmt.Sprintf(line, site))
+		options.Sites = append(options.Sites, intake.SiteRule{Pattern: site + ".*", Site: site})
+	}
+	mustRun(t, options)
+	if rows := rowsOf(t, dir, jobs.Weeks); len(rows) != 2 || rows[0].Requests != 1 || rows[1].Requests != 1 {
 		t.Errorf("the weeks are %+v", rows)
 	}
 }
