@@ -62,7 +62,7 @@ var Agents = &Job{
 		key := b.crawlerKey(out)
 		byAgent.Emit(out, b.Week.Group(), key.Text(b.Agent), b.Totals())
 		if b.Crawler != nil {
-			byCrawlerAndClient.Emit(out, b.Week.Group(), key.Text(b.Client), clientUse{b.Seen, b.Bytes})
+			byCrawlerAndClient.Emit(out, b.Week.Group(), key.Text(b.Client), clientUse{b.Seen, b.Totals().Bytes})
 		}
 	},
 	Finish: func(w *Week) {

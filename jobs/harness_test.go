@@ -77,8 +77,7 @@ func newMapper(job *Job, settings *Settings, out *mapreduce.Emitter) (*Mapper, f
 			Time: start + h.at, Status: cmp.Or(h.status, 200), Bytes: h.bytes}
 		origin = Origin{Site: line.Host, Day: parquetio.DateOf(time.Unix(line.Time, 0).In(settings.Zone)), Verification: h.verification, Settings: settings}
 		origin.Week = PeriodOf(origin.Day, settings.Zone)
-		origin.From = line.Time - line.Time%QuarterHour
-		origin.Until = origin.From + QuarterHour
+		origin.From, origin.Until = origin.Day.Start(settings.Zone), (origin.Day + 1).Start(settings.Zone)
 		if h.crawler != "" {
 			origin.Crawler = settings.Catalogue.Lookup(h.crawler)
 		}

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"math"
 	"unsafe"
 
 	"logmill/mapreduce"
@@ -126,11 +125,7 @@ func (m *Mapper) start() *Burst {
 			b.judge = m.judges.of(&b.Origin)
 		}
 	}
-
-	at, gap := r.Time-b.Week.Start, b.Settings.VisitGap
-	slot := r.Time - int64(uint32(at)%uint32(gap))
-	b.from, b.until = max(b.From, slot), min(b.Until, slot+gap)
-	b.Seen, b.Pages = Seen{0, at, at}, Seen{0, math.MaxInt64, 0}
+	b.open(r.Time)
 	return b
 }
 
@@ -145,8 +140,7 @@ func (m *Mapper) end(b *Burst) {
 		mapBurst(b, m.out)
 	}
 	m.days.add(b)
-	b.close()
-	b.Requests, b.Bytes, b.Times, b.lanes, b.byLane = 0, 0, b.Times[:0], 0, [rareLane + 1]Totals{}
+	b.empty()
 }
 
 // Flush emits all that Map has held back.

@@ -32,7 +32,7 @@ func TestBurstsLeaveTheTablesAsTheyAre(t *testing.T) {
 	}
 	hits = append(hits, by("CCBot", slices.Repeat(hitsAt(hour), 3*maxTimes)...)...)
 
-	for _, gap := range []int64{7, 1000, 30 * minute} {
+	for _, gap := range []int64{1, 7, 40, 1000, 30 * minute} {
 		settings := withRobots("User-agent: *\nDisallow: /a\nCrawl-delay: 2")
 		settings.VisitGap = gap
 		for _, job := range append(Default(), Calendar) {

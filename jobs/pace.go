@@ -33,11 +33,10 @@ const (
 
 // emitPace counts a crawler's requests under their seconds and the delay in force.
 func emitPace(b *Burst, out *mapreduce.Emitter, id mapreduce.Key) {
-	quarter := b.First / QuarterHour
 	for times := b.Times; len(times) > 0; {
-		delay := delayAt(b.judge, b.Week.Start+times[0])
+		quarter, delay := times[0]/QuarterHour, delayAt(b.judge, b.Week.Start+times[0])
 		key := id.Int(quarter).Int(delay)
-		for len(times) > 0 && delayAt(b.judge, b.Week.Start+times[0]) == delay {
+		for len(times) > 0 && times[0]/QuarterHour == quarter && delayAt(b.judge, b.Week.Start+times[0]) == delay {
 			n := 1
 			for n < min(len(times), maxRepeats) && times[n] == times[0] {
 				n++

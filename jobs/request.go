@@ -21,7 +21,7 @@ type Origin struct {
 	Site []byte
 	Day  Date
 	Week Period
-	// From and Until are the Unix times between which all this holds. They lie in one quarter of an hour.
+	// From and Until are the Unix times between which all this holds.
 	From, Until  int64
 	Crawler      *crawler.Crawler // nil for people
 	Verification crawler.Verification

@@ -52,7 +52,9 @@ var Traffic = &Job{
 	Aggregates: []mapreduce.AnyAggregate{byQuarterHour, peopleSlots},
 	Tables:     []AnyTable{TrafficTable, PeopleWeekly},
 	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
-		byQuarterHour.Emit(out, b.Week.Group(), b.crawlerKey(out).Int(b.First/QuarterHour), b.Totals())
+		for quarter, totals := range b.ByQuarter {
+			byQuarterHour.Emit(out, b.Week.Group(), b.crawlerKey(out).Int(quarter), totals)
+		}
 		if b.Crawler == nil {
 			emitSlot(peopleSlots, out, &b.Week, b.siteKey(out).Text(b.Client), b.Seen, b.Settings.VisitGap, 0)
 		}
@@ -140,7 +142,7 @@ func countSessions(w *Week, people *rowsByKey[string, PeopleWeeklyRow]) {
 			row.Clients++
 		}
 		if continues {
-			row.SessionSeconds += slot.Last - before.last
+			row.SessionSeconds += sessions.last - before.last
 		} else {
 			row.Sessions++
 			row.SessionSeconds += slot.Last - slot.First

@@ -3,8 +3,8 @@ package jobs
 import "logmill/mapreduce"
 
 // Visits are found without keeping every request's time. The week is cut into slots as long as the
-// visit gap, so all of a client's requests in one slot belong to one visit, and the first and last of
-// each slot tell where visits start.
+// visit gap, so all of a client's bursts that start in one slot belong to one visit, and the first and last
+// time of each slot's bursts tell where visits start.
 
 // span is the first and last of some times, in seconds from the start of the week.
 type span struct{ First, Last int64 }
@@ -20,7 +20,7 @@ func (s span) touches(at, window int64) bool {
 	return at-window <= s.First && s.First <= at || at-window <= s.Last && s.Last <= at
 }
 
-// emitSlot adds times, which lie in one slot of the given width, to that slot under key. Times at the very end of
+// emitSlot adds times, which are less than a width apart, to the slot of the first under key. Times at the very end of
 // a week also go to slot -1 of the next, where they can continue a visit but never start one. A slot has two lanes,
 // 0 and 1, and the key ends with twice the slot plus the lane.
 func emitSlot(slots *mapreduce.Aggregate[span], out *mapreduce.Emitter, week *Period, key mapreduce.Key, times Seen, width, lane int64) {
@@ -46,6 +46,9 @@ func (f *visitFinder[Visitor]) starts(visitor Visitor, slot span) bool {
 // continues moves on to the slot, and reports whether it belongs to the same visit as the slot before.
 func (f *visitFinder[Visitor]) continues(visitor Visitor, slot span) bool {
 	continues := f.started && slot.First-f.last <= f.gap && visitor == f.visitor
-	f.visitor, f.last, f.started = visitor, slot.Last, true
+	if !continues || slot.Last > f.last { // a burst of the slot before may end later
+		f.last = slot.Last
+	}
+	f.visitor, f.started = visitor, true
 	return continues
 }

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// smallPagesBytes spares an arena that holds little the clearing of a huge page.
-const smallPagesBytes = 512 << 10
+// smallPagesBytes is as much as the TLB covers without huge pages, which are dear to get, above all in a virtual machine.
+const smallPagesBytes = 8 << 20
 
 func newArena(words int) (*arena, error) {
 	memory, err := unix.Mmap(-1, 0, 8*words, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE|unix.MAP_NORESERVE)

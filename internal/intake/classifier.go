@@ -85,9 +85,7 @@ func (c *Classifier) Complete() {
 	if r.Time < c.dayFrom || r.Time >= c.dayUntil {
 		c.changeDay(r.Time)
 	}
-	quarter := r.Time - (r.Time-c.week.Start)%jobs.QuarterHour
-	r.Settings, r.Day, r.Week = c.rules.Jobs, c.day, c.week
-	r.From, r.Until = max(quarter, c.dayFrom), min(quarter+jobs.QuarterHour, c.dayUntil)
+	r.Settings, r.Day, r.Week, r.From, r.Until = c.rules.Jobs, c.day, c.week, c.dayFrom, c.dayUntil
 	if r.Site = r.Host; len(r.Site) == 0 {
 		r.Site = c.site
 	}
@@ -97,7 +95,9 @@ func (c *Classifier) Complete() {
 		if !r.Crawler.Listed && c.rules.Names != nil && !c.rules.Names[r.Crawler.Name] {
 			r.Crawler = otherRobot
 		}
-		if c.rules.Verifier != nil {
+		if c.rules.Verifier != nil { // a verdict holds for a quarter of an hour, so that not every line needs its own
+			quarter := r.Time - (r.Time-c.week.Start)%jobs.QuarterHour
+			r.From, r.Until = max(r.From, quarter), min(r.Until, quarter+jobs.QuarterHour)
 			r.Verification = c.rules.Verifier.Verify(r.Crawler, r.Client, quarter)
 		}
 	}
