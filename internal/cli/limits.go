@@ -17,6 +17,8 @@ const (
 	workerMemory = 32 << 20
 	// minHeap is what the program needs whatever the budget.
 	minHeap = 48 << 20
+	// programBytes is the part of the executable that a run touches.
+	programBytes = 28 << 20
 )
 
 // addLimitFlags gives cmd the flags that bound its resources. Calling the result in RunE also holds the
@@ -37,14 +39,15 @@ func addLimitFlags(cmd *cobra.Command) func() (mapreduce.Limits, error) {
 		if flags.Changed("workers") && *workers < 1 {
 			return mapreduce.Limits{}, usagef("--workers %d: give 1 or more", *workers)
 		}
-		limits := mapreduce.Limits{Workers: *workers, Memory: budget * 5 / 8, TempDir: *tempDir}
+		heap := max(budget*3/8, minHeap)
+		limits := mapreduce.Limits{Workers: *workers, Memory: max(budget-heap-programBytes, budget/8), TempDir: *tempDir}
 		if cores := runtime.GOMAXPROCS(0); limits.Workers == 0 {
 			limits.Workers = cores
 		} else if limits.Workers < cores { // which binds the report and the garbage collector too
 			runtime.GOMAXPROCS(limits.Workers)
 		}
 		limits.Workers = min(limits.Workers, int(max(budget/workerMemory, 2)))
-		debug.SetMemoryLimit(max(budget-limits.Memory, minHeap))
+		debug.SetMemoryLimit(heap)
 		debug.SetGCPercent(400) // the heap is small and holds only buffers; the limit bounds it
 		return limits, nil
 	}
