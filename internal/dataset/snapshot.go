@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"slices"
 	"strings"
 
@@ -93,9 +92,12 @@ func (s *Snapshot) Has(name string) bool {
 
 // Names returns the names of the files that start with prefix, sorted.
 func (s *Snapshot) Names(prefix string) []string {
-	names := slices.DeleteFunc(slices.Collect(maps.Keys(s.Files)), func(name string) bool {
-		return !strings.HasPrefix(name, prefix)
-	})
+	var names []string
+	for name := range s.Files {
+		if strings.HasPrefix(name, prefix) {
+			names = append(names, name)
+		}
+	}
 	slices.Sort(names)
 	return names
 }

@@ -1,7 +1,10 @@
 package finish
 
 import (
+	"cmp"
 	"context"
+
+	"golang.org/x/sync/errgroup"
 
 	"logmill/internal/coverage"
 	"logmill/internal/dataset"
@@ -12,14 +15,14 @@ import (
 
 // Outputs stages all that is made from the tables: coverage, statistics and the report. Every change to a table ends with it.
 func Outputs(ctx context.Context, tx *dataset.Tx) error {
-	stages := []func(context.Context, *dataset.Tx) error{coverage.Stage}
-	if len(tx.Snapshot().Parts(jobs.Weeks.Name())) > 0 { // a folder may hold only the spider's tables
-		stages = append(stages, stats.Stage, report.Stage)
+	var beside errgroup.Group
+	hasLogs := len(tx.Snapshot().Parts(jobs.Weeks.Name())) > 0 // a folder may hold only the spider's tables
+	if hasLogs {
+		beside.Go(func() error { return stats.Stage(ctx, tx) }) // the report does not read these tables
 	}
-	for _, stage := range stages {
-		if err := stage(ctx, tx); err != nil {
-			return err
-		}
+	err := coverage.Stage(ctx, tx)
+	if err == nil && hasLogs {
+		err = report.Stage(ctx, tx)
 	}
-	return nil
+	return cmp.Or(beside.Wait(), err)
 }

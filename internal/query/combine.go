@@ -75,8 +75,12 @@ func (s *selection) sortByCode(codes []int32, count int) (order, ends []int32) {
 	return order, ends
 }
 
-// triedValues is how many distinct values derive sees before it may stop looking for equal ones.
-const triedValues = 1 << 10
+const (
+	// fewValues is how many distinct values are quicker to go through than to look up. Most columns have no more.
+	fewValues = 8
+	// triedValues is how many distinct values derive sees before it may stop looking for equal ones.
+	triedValues = 1 << 10
+)
 
 // deriveText makes a column from one text for each code of another, given one of the code's positions.
 func (s *selection) deriveText(from *coded, text func(code, position int32) string) *coded {
@@ -94,15 +98,23 @@ func (s *selection) deriveCell(from *coded, cell func(code, position int32) int6
 
 // derive works out a value for each code. Equal values share a new code, unless nearly all values turn out to differ.
 func derive[T comparable](s *selection, from *coded, value func(code, position int32) T) (*coded, []T) {
-	var all []T
-	known, renumbered := map[T]int32{}, zeros(s.int32s(from.count))
+	all := make([]T, 0, fewValues)
+	var known map[T]int32 // the values after the first few
+	renumbered := zeros(s.int32s(from.count))
 	for code, position := range s.positions(from) {
 		if position < 0 {
 			continue
 		}
 		v, number, seen := value(int32(code), position), int32(0), false
-		if len(all) <= max(triedValues, code/2) {
-			if number, seen = known[v]; !seen {
+		if place := slices.Index(all[:min(len(all), fewValues)], v); place >= 0 {
+			number, seen = int32(place), true
+		} else if fewValues <= len(all) && len(all) <= max(triedValues, code/2) {
+			if known == nil {
+				most := min(from.count-code, len(s.rows))
+				all, known = slices.Grow(all, most), make(map[T]int32, min(most, triedValues)/4)
+			}
+			number, seen = known[v]
+			if !seen {
 				known[v] = int32(len(all))
 			}
 		}

@@ -58,6 +58,9 @@ func (t *Table) canTest(c condition) bool {
 // Applicable splits f into what t has columns for and the names of the rest, such as "date" or "client".
 // Reads refuse a filter that does not apply; a caller that drops one must tell the user.
 func (t *Table) Applicable(f Filter) (kept Filter, dropped []string) {
+	if f.IsZero() {
+		return f, nil
+	}
 	if f.when() != "" && !t.hasDate("day") && !t.hasDate("week") {
 		f.Period, f.Times, dropped = Period{}, nil, append(dropped, "date")
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"logmill/internal/dataset"
 	"logmill/internal/parquetio"
@@ -159,7 +158,7 @@ func (t *Table) requestColumns(columns []Column) ([]*requestColumn, error) {
 
 // requestColumn returns t's own copy of a declaration, which knows its inputs and all that they need.
 func (t *Table) requestColumn(name string) (*requestColumn, error) {
-	get, _ := t.store.columns.LoadOrStore(name, sync.OnceValues(func() (_ *requestColumn, err error) {
+	return onceIn(t.store.columns, name, func() (_ *requestColumn, err error) {
 		c, ok := declaration(name)
 		if !ok {
 			return nil, fmt.Errorf("the requests have no column %q to work another out from", name)
@@ -175,8 +174,7 @@ func (t *Table) requestColumn(name string) (*requestColumn, error) {
 			c.value, err = c.open(t.store.ctx, t.snapshot)
 		}
 		return &c, err
-	}))
-	return get.(func() (*requestColumn, error))()
+	})
 }
 
 func needsOf(columns []*requestColumn) (needs requests.Columns) {

@@ -18,8 +18,14 @@ func (t *Table) storedFeed(f Filter, plans []*plan) (feed, error) {
 	}
 	return feed{memory: size * memoryPerStoredByte * int64(len(plans)), emit: func(ctx context.Context, to *sink) error {
 		for _, p := range plans {
-			err := t.scanParallel(ctx, f, p.only, len(to.emitters), slices.Concat(p.keys, p.folded), func(worker int) func(*Batch) error {
-				return (&feeder{plan: p, sink: to, worker: worker}).add
+			err := t.scanParallel(ctx, f, p, len(to.emitters), func(worker int) func(*Batch) error {
+				return (&feeder{plan: p, put: func(key mapreduce.Key, cells []int64) error {
+					out, err := to.emitter(worker)
+					if err == nil {
+						copy(p.aggregate.Emit(out, p.group, key), cells)
+					}
+					return err
+				}}).add
 			})
 			if err != nil {
 				return err
@@ -29,20 +35,19 @@ func (t *Table) storedFeed(f Filter, plans []*plan) (feed, error) {
 	}}, nil
 }
 
-// feeder emits one worker's batches. Tables are stored sorted, so it first totals each run of rows that have one key.
+// feeder turns one worker's batches into keys and cells. Tables are stored sorted, so it totals each run of rows that have one key.
 type feeder struct {
 	*plan
-	sink   *sink
-	worker int
+	put func(key mapreduce.Key, cells []int64) error // it must not keep them
+
 	starts []bool // of each row, whether it starts a run
+	key    mapreduce.Key
+	cells  []int64
 }
 
 // add takes a batch of the key columns and then the measures.
 func (f *feeder) add(batch *Batch) error {
-	out, err := f.sink.emitter(f.worker)
-	if err != nil {
-		return err
-	}
+	f.key, f.cells = slices.Grow(f.key, 1<<10), resized(f.cells, 1+len(f.folded))
 	keys, measures := batch.Vectors[:len(f.keys)], batch.Vectors[len(f.keys):]
 	f.starts = resized(f.starts, batch.Rows)
 	clear(f.starts)
@@ -56,13 +61,16 @@ func (f *feeder) add(batch *Batch) error {
 		for end < batch.Rows && !f.starts[end] {
 			end++
 		}
-		f.emitRun(out, batch, keys, measures, first, end)
+		f.totalRun(batch, measures, first, end)
+		if err := f.put(appendRow(f.key, keys, first), f.cells); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-func (f *feeder) emitRun(out *mapreduce.Emitter, batch *Batch, keys, measures []*Vector, first, end int) {
-	cells := f.aggregate.Emit(out, f.group, appendRow(out.Key(), keys, first))
+func (f *feeder) totalRun(batch *Batch, measures []*Vector, first, end int) {
+	cells := f.cells
 	cells[0] = int64(end - first)
 	if end-first == 1 {
 		cells[0] = ^int64(batch.place(first))

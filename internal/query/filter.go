@@ -159,7 +159,10 @@ func (f *Filter) addStatus(text string) error {
 }
 
 // IsZero reports whether f chooses everything.
-func (f Filter) IsZero() bool { return f.String() == "" }
+func (f Filter) IsZero() bool {
+	return f.when() == "" && len(f.Sites)+len(f.Crawlers)+len(f.Clients)+len(f.Networks)+len(f.Statuses)+len(f.Kinds)+
+		len(f.Purposes)+len(f.Verifications)+len(f.Methods)+len(f.URLs)+len(f.Matches) == 0
+}
 
 func allows(names []string, name string) bool { return len(names) == 0 || containsFold(names, name) }
 

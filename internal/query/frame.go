@@ -2,16 +2,23 @@ package query
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 
 	"logmill/internal/requests"
 )
 
-// frame is one segment at work: the columns read so far, and spare memory for what is made of them.
-type frame struct {
+// openSegment is the columns of a segment that have been read so far.
+type openSegment struct {
 	requests.Reader
 	labels   requests.Labels
 	labelled bool
+}
+
+// frame is one segment at work, and spare memory for what is made of its columns.
+type frame struct {
+	*openSegment // own, or one that queries share
+	own          openSegment
 
 	ctx   context.Context
 	table *Table
@@ -20,27 +27,25 @@ type frame struct {
 	spare64 spares[int64]
 }
 
-// spares are slices that wait to be used again.
-type spares[T any] [][]T
+// spares are slices that wait to be used again, by the class of their size.
+type spares[T any] [bits.UintSize][][]T
 
-// take returns n items of any value.
+// take returns n items of any value. Their capacity is a power of two.
 func (s *spares[T]) take(n int) []T {
-	best := -1
-	for i, spare := range *s {
-		if cap(spare) >= n && cap(spare) <= 2*n+64 && (best < 0 || cap(spare) < cap((*s)[best])) {
-			best = i
-		}
+	class := bits.Len(uint(max(n, 64) - 1))
+	waiting := s[class]
+	if len(waiting) == 0 {
+		return make([]T, n, 1<<class)
 	}
-	if best < 0 {
-		const most = 64
-		if len(*s) > most { // sizes that are no longer asked for
-			*s = slices.Delete(*s, 0, 1)
-		}
-		return make([]T, n, n+n/8)
+	s[class] = waiting[:len(waiting)-1]
+	return waiting[len(waiting)-1][:n]
+}
+
+func (s *spares[T]) giveBack(taken [][]T) {
+	for _, items := range taken {
+		class := bits.Len(uint(cap(items) - 1))
+		s[class] = append(s[class], items)
 	}
-	taken := (*s)[best]
-	*s = slices.Delete(*s, best, best+1)
-	return taken[:n]
 }
 
 // test is a condition on the requests.
@@ -78,16 +83,23 @@ func (t *test) passes(v *Value) bool {
 
 // visit opens a segment and narrows it, first to visitors and then to their rows.
 func (f *frame) visit(ctx context.Context, t *Table, info *requests.Info, tests []test, visit func(*selection) error) error {
-	f.ctx, f.table, f.labelled = ctx, t, false
-	defer func() { f.ctx, f.table = nil, nil }()
-	if err := f.Open(ctx, t.snapshot, info); err != nil {
+	whole, err := sharedIn(ctx, t.snapshot).segment(ctx, info)
+	if err != nil {
 		return err
 	}
-	defer f.Close()
+	f.ctx, f.table, f.openSegment = ctx, t, whole
+	defer func() { f.ctx, f.table, f.openSegment = nil, nil, nil }()
+	if whole == nil {
+		f.openSegment, f.own.labelled = &f.own, false
+		if err := f.Open(ctx, t.snapshot, info); err != nil {
+			return err
+		}
+		defer f.Close()
+	}
 	if lacks, err := f.lacksClients(tests); lacks || err != nil {
 		return err
 	}
-	if err := f.Load(requests.Visitors); err != nil {
+	if err := f.loadStored(requests.Visitors); err != nil {
 		return err
 	}
 	var ofVisitors, ofRows []test
@@ -132,7 +144,15 @@ func (f *frame) load(columns ...*requestColumn) error {
 		}
 		f.labelled = true
 	}
-	return f.Load(needsOf(columns))
+	return f.loadStored(needsOf(columns))
+}
+
+// loadStored leaves a shared segment alone, which has every column already.
+func (f *frame) loadStored(columns requests.Columns) error {
+	if f.openSegment != &f.own {
+		return nil
+	}
+	return f.Load(columns)
 }
 
 // everyVisitor selects the first row of each visitor.

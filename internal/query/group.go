@@ -2,10 +2,10 @@ package query
 
 import (
 	"context"
+	"errors"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
+	"logmill/hdfsio"
 	"logmill/internal/mapreduce"
 )
 
@@ -66,6 +66,11 @@ func (t *Table) GroupAll(ctx context.Context, f Filter, groupings ...Grouping) (
 // GroupEach answers g for each distinct value of the columns in each, in their order, in one pass:
 // the top clients of every status, say.
 func (t *Table) GroupEach(ctx context.Context, f Filter, each []string, g Grouping) ([]*Groups, error) {
+	if t.store == nil && len(t.Parts(f)) == 1 {
+		if answers, err := t.groupSorted(ctx, f, each, g); !errors.Is(err, errUnsorted) {
+			return answers, err
+		}
+	}
 	return t.answer(ctx, f, each, []Grouping{g})
 }
 
@@ -81,15 +86,10 @@ func (t *Table) answer(ctx context.Context, f Filter, each []string, groupings [
 	}
 	answers := make([][]*Groups, len(plans))
 	err := t.total(ctx, f, plans, func(totals *sink) error {
-		var ranking errgroup.Group
-		ranking.SetLimit(totals.Workers)
-		for i, p := range plans {
-			ranking.Go(func() (err error) {
-				answers[i], err = p.rank(ctx, totals.Shuffle, p.newLeaders)
-				return err
-			})
-		}
-		return ranking.Wait()
+		return inParallel(ctx, totals.Workers, len(plans), func(ctx context.Context, _, i int) (err error) {
+			answers[i], err = plans[i].rank(ctx, totals.Shuffle, plans[i].newLeaders)
+			return err
+		})
 	})
 	for _, p := range plans {
 		if err == nil {
@@ -119,9 +119,19 @@ func (t *Table) total(ctx context.Context, f Filter, plans []*plan, read func(*s
 	if err != nil {
 		return err
 	}
-	return from.run(ctx, forTotals.Load(), read)
+	within := forTotals.Load()
+	if from.memory > within.small || !hdfsio.IsLocal(t.snapshot.Dir()) { // a remote store's calls are worth overlapping
+		return from.run(ctx, within, read)
+	}
+	shuffle := <-within.idle
+	defer func() {
+		shuffle.Reset()
+		within.idle <- shuffle
+	}()
+	return from.runIn(ctx, shuffle, mapreduce.Limits{Workers: 1, Memory: max(within.small, leastMemory)}, read)
 }
 
+// run waits until the memory that the feed needs is free.
 func (from feed) run(ctx context.Context, within *budget, read func(*sink) error) error {
 	granted, err := within.take(ctx, from.memory)
 	if err != nil {
@@ -131,18 +141,18 @@ func (from feed) run(ctx context.Context, within *budget, read func(*sink) error
 	if from.workerMemory > 0 {
 		granted.Workers = min(granted.Workers, within.workersWith(from.workerMemory))
 	}
-	to := &sink{Limits: granted.Limits, Shuffle: mapreduce.NewShuffle(granted.TempDir), emitters: make([]*mapreduce.Emitter, granted.Workers)}
-	defer to.Close()
+	shuffle := mapreduce.NewShuffle(granted.TempDir)
+	defer shuffle.Close()
+	return from.runIn(ctx, shuffle, granted.Limits, read)
+}
+
+func (from feed) runIn(ctx context.Context, shuffle *mapreduce.Shuffle, limits mapreduce.Limits, read func(*sink) error) error {
+	to := &sink{limits, shuffle, make([]*mapreduce.Emitter, limits.Workers)}
 	if err := from.emit(ctx, to); err != nil {
 		return err
 	}
-	var closing errgroup.Group
-	for _, out := range to.emitters {
-		if out != nil {
-			closing.Go(out.Close)
-		}
-	}
-	if err := closing.Wait(); err != nil {
+	used := slices.DeleteFunc(to.emitters, func(out *mapreduce.Emitter) bool { return out == nil })
+	if err := inParallel(ctx, len(used), len(used), func(_ context.Context, _, i int) error { return used[i].Close() }); err != nil {
 		return err
 	}
 	return read(to)

@@ -130,3 +130,22 @@ func TestAPartReplacedBetweenReadsIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestOnePartGivesTheSameSectionsWhetherOrNotItIsSorted(t *testing.T) {
+	rows := make([]notedRow, 5000)
+	for i := range rows {
+		rows[i] = notedRow{fmt.Sprintf("n%04d", i/4), int64(i % 7), float64(i), fmt.Sprint("note ", i%3)}
+	}
+	each, g := []string{"note"}, Grouping{By: []string{"name"}, Top: 30}
+	for _, want := range []error{nil, errUnsorted} {
+		table := must(Open(t.Context(), snapshotOf(t, t.TempDir(), map[string][]notedRow{dataset.Whole: rows}), "t"))
+		if _, err := table.groupSorted(t.Context(), Filter{}, each, g); !errors.Is(err, want) {
+			t.Errorf("got %v, want %v", err, want)
+		}
+		got := must(table.GroupEach(t.Context(), Filter{}, each, g))
+		if len(got) != 3 || !reflect.DeepEqual(got, must(table.answer(t.Context(), Filter{}, each, []Grouping{g}))) {
+			t.Errorf("with %v, the sections differ from the engine's", want)
+		}
+		rows[len(rows)-1].Name = rows[0].Name
+	}
+}

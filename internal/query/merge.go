@@ -45,7 +45,7 @@ func (c *choice) openLane(ctx context.Context, info *requests.Info, inputs []*re
 	next, stop := iter.Pull(func(yield func(*lane) bool) {
 		err = c.read(ctx, info, func(s *selection) error {
 			rows, err := s.newRowSource(inputs)
-			if err = cmp.Or(err, s.Load(requests.Times)); err == nil {
+			if err = cmp.Or(err, s.loadStored(requests.Times)); err == nil {
 				byTime, _ := s.sortByCode(s.selected(s.Second), int(s.Last-s.First+1))
 				yield(&lane{selection: s, rowSource: rows, positions: byTime})
 			}

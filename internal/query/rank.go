@@ -16,43 +16,65 @@ type keeper interface {
 	groups() []Group
 }
 
+// section gathers the answer for one value of a plan's leading keys.
+type section struct {
+	*plan
+	name   mapreduce.Key
+	answer *Groups
+	kept   keeper
+	totals []int64
+	values []Value // for Having
+}
+
+func (p *plan) newSection(name mapreduce.Key, kept keeper) *section {
+	totals := append([]int64{0}, slices.Repeat([]int64{nullCell}, len(p.folded))...)
+	return &section{p, slices.Clone(name), p.header(), kept, totals, make([]Value, len(p.shown))}
+}
+
+// add takes the next group, whose key starts with the section's name.
+func (s *section) add(key mapreduce.Key, cells []int64) {
+	if s.totals[0] == 0 {
+		copy(s.totals, cells)
+	} else {
+		s.rules.merge(s.totals, cells)
+	}
+	if s.Having == nil || s.Having(s.plan.values(s.values, cells)) {
+		s.kept.add(key[len(s.name):], cells)
+		s.answer.Distinct++
+	}
+}
+
+func (s *section) finish(summaries summaryReaders) (*Groups, error) {
+	s.answer.Top = append(s.answer.Top, s.kept.groups()...)
+	s.answer.Total = s.groupOf(new(keyReader).values(s.name, s.keys[:s.each]), summaries.appendSection(s.totals, s.name))
+	return s.answer, s.checkSums(s.totals)
+}
+
 // rank reads a plan's groups from the engine, and returns the answer for each section.
 func (p *plan) rank(ctx context.Context, from *mapreduce.Shuffle, newKeeper func() keeper) (answers []*Groups, err error) {
 	groups, summaries := p.aggregate.Open(from, p.group), p.openSummaries(from)
 	defer func() { err = cmp.Or(groups.Close(), summaries.close(), err) }()
-	var name mapreduce.Key
 	var cells []int64
-	read, values := 0, make([]Value, len(p.shown))
+	read := 0
 	key, folded := groups.Next()
 	for folded != nil || p.each == 0 && len(answers) == 0 {
-		head, _ := cutKey(key, p.each)
-		name = append(name[:0], head...)
-		answer, kept := p.header(), newKeeper()
-		totals := append([]int64{0}, slices.Repeat([]int64{nullCell}, len(p.folded))...)
-		for ; folded != nil && bytes.HasPrefix(key, name); key, folded = groups.Next() {
+		name, _ := cutKey(key, p.each)
+		s := p.newSection(name, newKeeper())
+		for ; folded != nil && bytes.HasPrefix(key, s.name); key, folded = groups.Next() {
 			read++
 			if read%batchRows == 0 && ctx.Err() != nil {
 				return nil, ctx.Err()
-			}
-			if totals[0] == 0 {
-				copy(totals, folded)
-			} else {
-				p.rules.merge(totals, folded)
 			}
 			if len(p.summarised) > 0 {
 				cells = summaries.appendGroup(append(cells[:0], folded...), key)
 				folded = cells
 			}
-			if p.Having == nil || p.Having(p.values(values, folded)) {
-				kept.add(key[len(name):], folded)
-				answer.Distinct++
-			}
+			s.add(key, folded)
 		}
-		if err := p.checkSums(totals); err != nil {
+		answer, err := s.finish(summaries)
+		if err != nil {
 			return nil, err
 		}
-		answer.Top = append(answer.Top, kept.groups()...)
-		answer.Total = p.groupOf(new(keyReader).values(name, p.keys[:p.each]), summaries.appendSection(totals, name))
 		answers = append(answers, answer)
 	}
 	return answers, nil
@@ -148,7 +170,7 @@ func (p *plan) newLeaders() keeper {
 
 func (l *leadingGroups) add(key mapreduce.Key, cells []int64) {
 	score, last := l.score(cells), l.last()
-	if last != nil && score > last.score {
+	if last != nil && (score > last.score || score == last.score && l.sortMeasure >= 0) { // of equals, the earlier key wins
 		return
 	}
 	l.order = l.appendOrder(l.order[:0], key, cells)
@@ -160,7 +182,9 @@ func (l *leadingGroups) add(key mapreduce.Key, cells []int64) {
 
 func (l *leadingGroups) groups() (groups []Group) {
 	var keys keyReader
-	for _, c := range l.from(l.Offset) {
+	best := l.from(l.Offset)
+	groups = make([]Group, 0, len(best))
+	for _, c := range best {
 		groups = append(groups, l.groupOf(keys.values(c.key, l.keys[l.each:]), c.cells))
 	}
 	return groups

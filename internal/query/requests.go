@@ -176,6 +176,14 @@ func (c *choice) read(ctx context.Context, info *requests.Info, visit func(*sele
 
 // inParallel has some workers do the tasks from 0 up to n, which they start in order.
 func inParallel(ctx context.Context, workers, n int, do func(ctx context.Context, worker, task int) error) error {
+	if min(workers, n) == 1 {
+		for task := range n {
+			if err := do(ctx, 0, task); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 	var next atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	for worker := range min(workers, n) {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -316,5 +317,25 @@ func TestRequestsSkipWhatCannotMatchAndSayWhatIsMissing(t *testing.T) {
 		if _, err := table.Group(t.Context(), later, g); !errors.As(err, new(MisuseError)) {
 			t.Errorf("%+v gave %v", g, err)
 		}
+	}
+}
+
+func TestQueriesThatShareSegmentsGiveTheSameGroups(t *testing.T) {
+	table, all := randomRequests(t, 3000)
+	ctx, random := Sharing(t.Context(), table.snapshot), rand.New(rand.NewPCG(5, 5))
+	var queries sync.WaitGroup
+	for range 8 {
+		filter, rows := randomFilter(t, random, all)
+		queries.Go(func() {
+			g := Grouping{By: []string{"client", "url"}, Measures: []string{"requests", "bytes", "last_seen"}}
+			got := must(must(Open(ctx, table.snapshot, Requests)).Group(ctx, filter, g))
+			if got.Total.Rows != int64(len(rows)) || !reflect.DeepEqual(got, must(table.Group(t.Context(), filter, g))) {
+				t.Errorf("%v: the groups differ", filter)
+			}
+		})
+	}
+	queries.Wait()
+	if sharedIn(ctx, table.snapshot).bytes.Load() == 0 {
+		t.Error("no segment was kept")
 	}
 }

@@ -61,9 +61,9 @@ func sharesOf(parts []dataset.Part, workers int) []share {
 	return shares
 }
 
-// scanParallel is Scan in no order, by several workers, of the rows that pass some more conditions.
+// scanParallel is Scan in no order, by several workers, of the rows and columns that a plan needs.
 // A batch's texts last only until its visit returns.
-func (t *Table) scanParallel(ctx context.Context, f Filter, more []condition, workers int, columns []Column, visitor func(worker int) func(*Batch) error) error {
+func (t *Table) scanParallel(ctx context.Context, f Filter, p *plan, workers int, visitor func(worker int) func(*Batch) error) error {
 	conditions, err := t.conditions(f)
 	if err != nil {
 		return err
@@ -73,7 +73,7 @@ func (t *Table) scanParallel(ctx context.Context, f Filter, more []condition, wo
 	scanners := make([]*scanner, workers)
 	return inParallel(ctx, workers, len(shares), func(ctx context.Context, worker, i int) error {
 		if scanners[worker] == nil {
-			scanners[worker] = newScanner(t, columns, slices.Concat(conditions, more), visitor(worker))
+			scanners[worker] = newScanner(t, slices.Concat(p.keys, p.folded), slices.Concat(conditions, p.only), visitor(worker))
 			for _, c := range scanners[worker].cursors {
 				c.lends = true
 			}

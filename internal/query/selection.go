@@ -64,7 +64,8 @@ func (s *selection) int64s(n int) []int64 {
 }
 
 func (s *selection) release() {
-	s.spare32, s.spare64 = append(s.spare32, s.taken32...), append(s.spare64, s.taken64...)
+	s.spare32.giveBack(s.taken32)
+	s.spare64.giveBack(s.taken64)
 	s.taken32, s.taken64 = nil, nil
 }
 

@@ -36,6 +36,13 @@ type Table struct {
 
 // Open reads a table's schema.
 func Open(ctx context.Context, snapshot *dataset.Snapshot, name string) (*Table, error) {
+	if s := sharedIn(ctx, snapshot); s != nil {
+		return onceIn(&s.tables, name, func() (*Table, error) { return open(ctx, snapshot, name) })
+	}
+	return open(ctx, snapshot, name)
+}
+
+func open(ctx context.Context, snapshot *dataset.Snapshot, name string) (*Table, error) {
 	t := &Table{Name: name, snapshot: snapshot, parts: snapshot.Parts(name)}
 	t.folder = sync.OnceValues(func() (*Folder, error) { return ReadFolder(context.WithoutCancel(ctx), snapshot) })
 	if name == Requests && len(t.parts) == 0 {

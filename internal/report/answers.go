@@ -132,7 +132,7 @@ func brokenSection(s *section) {
 
 func brokenFindings(s *section) {
 	links := s.whole(jobs.BrokenLinks.Name())
-	if most := links.totals([]string{"url", "referrer"}, 1, "requests"); len(most.Top) > 0 {
+	if most := links.totals([]string{"url", "referrer"}, fileRows, "requests"); len(most.Top) > 0 { // as its list asks
 		link := most.Top[0]
 		s.problem(finding{harm: requestsIn(most), advice: "Mend the links, or redirect the missing URLs.",
 			sentence: fmt.Sprintf("People and crawlers followed broken links at least %s%s, most often to %s from %s (%s).", plural(requestsIn(most), "time"),

@@ -1,6 +1,11 @@
 package report
 
-import "logmill/internal/client"
+import (
+	"slices"
+
+	"logmill/internal/client"
+	"logmill/internal/query"
+)
 
 // cdnFindings goes by the busiest clients, which behind a CDN are nearly all its servers.
 func cdnFindings(s *section) {
@@ -9,7 +14,7 @@ func cdnFindings(s *section) {
 	if !clients.usable() {
 		clients = s.namedAsCrawlers("client")
 	}
-	if len(s.Filter.Clients)+len(s.Filter.Networks) > 0 || !clients.usable() {
+	if len(s.Filter.Clients)+len(s.Filter.Networks) > 0 || !clients.usable() || !s.mayBeBehindCDN() {
 		return
 	}
 	census, groups := client.Census{}, clients.totals([]string{"client"}, busiest, "requests")
@@ -21,4 +26,18 @@ func cdnFindings(s *section) {
 	if cdn := census.Behind(); cdn != "" {
 		s.problem(finding{harm: harmFirst, sentence: client.BehindNotice(cdn), advice: client.BehindAdvice})
 	}
+}
+
+// mayBeBehindCDN spares a file the totalling of all clients if no CDN is among those that its status panels list.
+func (s *section) mayBeBehindCDN() bool {
+	if s.Served != nil || s.narrowed() || len(s.statuses) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(s.panelStatuses(), func(status int) bool {
+		from := s.answered(status, "client")
+		return !from.usable() || slices.ContainsFunc(from.totals([]string{"client"}, panelRows, "requests").Top, func(g query.Group) bool {
+			addr, ok := client.ParseAddr([]byte(g.Key[0].Text))
+			return ok && client.CDN(addr) != ""
+		})
+	})
 }

@@ -165,20 +165,24 @@ func forTable(filter query.Filter) (_ query.Filter, ignored []string) {
 
 // fitPeriod narrows a table to the part of the period that it has exactly, so that no row reaches outside it.
 func (f *folder) fitPeriod(s source) source {
-	inside := slices.DeleteFunc(slices.Clone(f.weeks), func(w week) bool { return !w.inside })
-	switch unit := s.table.WidenedTo(s.filter); {
-	case unit == "" || len(inside) == len(f.weeks):
-	case unit == "weeks" && len(inside) > 0:
-		s.filter.Times = nil
-		s = s.within(inside[0].monday, inside[len(inside)-1].monday+6, "this is counted in whole weeks")
-	default:
-		s.ignored = []string{"less than whole " + unit}
-		return s
+	if unit := s.table.WidenedTo(s.filter); unit != "" {
+		switch inside := slices.DeleteFunc(slices.Clone(f.weeks), func(w week) bool { return !w.inside }); {
+		case len(inside) == len(f.weeks):
+		case unit == "weeks" && len(inside) > 0:
+			s.filter.Times = nil
+			s = s.within(inside[0].monday, inside[len(inside)-1].monday+6, "this is counted in whole weeks")
+		default:
+			s.ignored = []string{"less than whole " + unit}
+			return s
+		}
 	}
 	from := f.wholeFrom(s.table.Name)
+	if from == nil {
+		return s
+	}
 	weeks := f.weeksIn(s)
 	switch {
-	case from == nil || len(weeks) == 0 || *from <= weeks[0].monday:
+	case len(weeks) == 0 || *from <= weeks[0].monday:
 		return s
 	case *from > weeks[len(weeks)-1].monday+6:
 		return source{folder: f}

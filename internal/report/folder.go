@@ -40,6 +40,9 @@ var errRehearsal = errors.New("the answer is not waited for")
 
 func newFolder(ctx context.Context, snapshot *dataset.Snapshot, o Options) *folder {
 	f := &folder{Options: o, ctx: ctx, snapshot: snapshot, zone: time.UTC, results: new(sync.Map), reading: &reading{scans: map[string]*scan{}}}
+	if o.Served == nil { // a server's page asks too little to gain by it
+		f.ctx = query.Sharing(ctx, snapshot)
+	}
 	f.AllWeeks = o.AllWeeks || o.Served != nil || !o.Filter.IsZero()
 	settings, err := query.ReadFolder(ctx, snapshot)
 	if f.fail(err); err == nil {

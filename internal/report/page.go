@@ -2,6 +2,7 @@ package report
 
 import (
 	_ "embed"
+	"io"
 	"math"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ var (
 	script string
 )
 
-// frameBytes is room for what surrounds the large pieces of a page, so that these are copied once.
+// frameBytes is room for what surrounds the sections of a page, so that these are copied once.
 const frameBytes = 16 << 10
 
 // Page is an HTML document in the report's style.
@@ -29,24 +30,26 @@ type Page struct {
 	Served bool
 }
 
-// Bytes returns the document. Its Content-Security-Policy allows no script or style but the page's own.
-func (p Page) Bytes() []byte {
+// Write writes the document. Its Content-Security-Policy allows no script or style but the page's own.
+func (p Page) Write(out io.Writer) error {
 	css, js := markup.HTML(style)+barStyle()+p.Style, p.Script
 	server := "'none'"
 	if p.Served {
 		server = "'self'"
 	}
-	var out markup.Builder
-	out.Grow(len(css) + len(js) + len(p.Body) + frameBytes)
-	out.Add(`<!doctype html>
+	head := markup.Fill(`<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; base-uri 'none'; img-src data:; style-src {}; script-src {}; form-action {}; connect-src {}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark"><meta name="robots" content="noindex">
 <link rel="icon" href="data:,"><title>{}</title><style>{}</style></head>
-<body>{}<script type="module">{}</script></body></html>
-`, markup.Source(css), markup.Source(js), server, server, p.Title, css, p.Body, js)
-	return out.Take()
+<body>`, markup.Source(css), markup.Source(js), server, server, p.Title, css)
+	for _, piece := range []markup.HTML{head, p.Body, markup.Fill("<script type=\"module\">{}</script></body></html>\n", js)} {
+		if _, err := io.WriteString(out, string(piece)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Page returns the report as a page, with a server's controls under its heading.

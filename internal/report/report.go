@@ -128,8 +128,8 @@ func StageWith(ctx context.Context, tx *dataset.Tx, o Options) error {
 // Write writes a snapshot's report.
 func Write(ctx context.Context, out io.Writer, snapshot *dataset.Snapshot, o Options) error {
 	r, err := Build(ctx, snapshot, o)
-	if err == nil {
-		_, err = out.Write(r.Page("").Bytes())
+	if err != nil {
+		return err
 	}
-	return err
+	return r.Page("").Write(out)
 }

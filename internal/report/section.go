@@ -22,7 +22,7 @@ type section struct {
 	findings []finding
 	found    *Table // the folder's wanted table, if it is here
 	// pieces come before out, and are whole once drawing has ended.
-	pieces  []*markup.Builder
+	pieces  []*markup.HTML
 	drawing sync.WaitGroup
 }
 
@@ -33,8 +33,12 @@ func (s *section) meanwhile(draw func(*section)) {
 		return
 	}
 	other := &section{part: s.part, group: s.group, folder: s.folder, history: s.history}
-	s.pieces, s.out = append(s.pieces, new(s.out), &other.out), markup.Builder{}
-	s.drawing.Go(func() { other.do(draw) })
+	drawn := new(markup.HTML)
+	s.pieces, s.out = append(s.pieces, new(s.out.HTML()), drawn), markup.Builder{}
+	s.drawing.Go(func() {
+		other.do(draw)
+		*drawn = other.out.HTML()
+	})
 }
 
 // do draws the section, and leaves all its markup in out.
@@ -44,11 +48,12 @@ func (s *section) do(draw func(*section)) {
 	if s.pieces == nil {
 		return
 	}
-	var whole markup.Builder
-	for _, piece := range append(s.pieces, &s.out) {
-		whole.Add(`{}`, piece.HTML())
+	pieces := append(s.pieces, new(s.out.HTML()))
+	s.out, s.pieces = markup.Builder{}, nil
+	s.out.Grow(int(sum(pieces, func(piece *markup.HTML) int64 { return int64(len(*piece)) })))
+	for _, piece := range pieces {
+		s.out.Add(`{}`, *piece)
 	}
-	s.out, s.pieces = whole, nil
 }
 
 func (s *section) paragraph(text string) { s.out.Add(`<p>{}</p>`, s.words(text)) }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -76,7 +77,7 @@ func (s *Server) preview(w http.ResponseWriter, r *http.Request, a *arrival) err
 		}
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, _ = w.Write(out.Take())
+	_, _ = io.WriteString(w, string(out.HTML()))
 	return nil
 }
 

@@ -113,7 +113,7 @@ func (s *Server) downloadReport(v *view) error {
 		return err
 	}
 	attach(v.ResponseWriter, dataset.ReportFile, "text/html; charset=utf-8")
-	_, _ = v.ResponseWriter.Write(r.Page("").Bytes())
+	_ = r.Page("").Write(v.ResponseWriter)
 	return nil
 }
 
@@ -160,5 +160,5 @@ func writePage(w http.ResponseWriter, status int, page report.Page) {
 	page.Style, page.Served = markup.HTML(style), true
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = w.Write(page.Bytes())
+	_ = page.Write(w)
 }

@@ -7,9 +7,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"html"
-	"slices"
 	"strings"
-	"unsafe"
 )
 
 // HTML is markup that is safe as it stands. Never convert a value from outside the program to it.
@@ -18,8 +16,8 @@ type HTML string
 // literal cannot be named by callers, so only a string constant converts to it.
 type literal string
 
-// Builder accumulates markup. The zero Builder is empty.
-type Builder struct{ out []byte }
+// Builder accumulates markup. The zero Builder is empty, and one that is not must not be copied.
+type Builder struct{ out strings.Builder }
 
 // Add appends pattern with each "{}" replaced by the next value, which is escaped unless it is HTML.
 // A "{}" stands in an element's content or inside a double-quoted attribute that is not a script or a style.
@@ -44,27 +42,17 @@ func (b *Builder) Add(pattern literal, values ...any) {
 	b.write(rest)
 }
 
-// Grow makes room for n more bytes. It grows by doubling, which copies far less of a large page than append's small steps do.
-func (b *Builder) Grow(n int) {
-	if len(b.out)+n > cap(b.out) {
-		b.out = slices.Grow(b.out, n+cap(b.out))
-	}
-}
+// Grow makes room for n more bytes.
+func (b *Builder) Grow(n int) { b.out.Grow(n) }
 
+// write grows by doubling, which copies far less of a large page than append's small steps do.
 func (b *Builder) write(text string) {
-	b.Grow(len(text))
-	b.out = append(b.out, text...)
+	b.out.Grow(len(text))
+	b.out.WriteString(text)
 }
 
-// HTML returns what has been added, without copying it.
-func (b *Builder) HTML() HTML { return HTML(unsafe.String(unsafe.SliceData(b.out), len(b.out))) }
-
-// Take returns what has been added, and leaves b empty. It must not follow a call of HTML.
-func (b *Builder) Take() []byte {
-	out := b.out
-	b.out = nil
-	return out
-}
+// HTML returns what has been added.
+func (b *Builder) HTML() HTML { return HTML(b.out.String()) }
 
 // Fill is [Builder.Add] for one piece of markup.
 func Fill(pattern literal, values ...any) HTML {
