@@ -224,3 +224,27 @@ func FuzzStrays(f *testing.F) {
 		}
 	})
 }
+
+func TestATableThatStartsMidwayIsNamed(t *testing.T) {
+	table, rows := writerNamed("csv").generate(50)
+	for _, name := range []string{"combined", "json", "w3c", "alb", "ltsv"} {
+		before, want := writerNamed(name).generate(600)
+		got := readFileOf(t, before+table, false)
+		want = append(want, rejection(laterTable))
+		for _, row := range rows { // some can be read by their shapes, which tell no response time
+			row.Millis, row.Timed = 0, false
+			if got[len(want)].Fate != Counted {
+				row = rejection(laterTable)
+			}
+			want = append(want, row)
+		}
+		check(t, name, got, want)
+	}
+}
+
+func TestALongLogOfAbsoluteURLs(t *testing.T) {
+	log := strings.Repeat(head+`"GET http://example.com/a HTTP/1.1" 200 5 "-" "curl/8"`+"\n", 2000)
+	if got := readFileOf(t, log, false); len(got) != 2000 || got[0].Host != "example.com" || got[0].URL != "/a" {
+		t.Errorf("%d lines, the first being %v", len(got), got[0])
+	}
+}

@@ -1,6 +1,9 @@
 package accesslog
 
-import "bytes"
+import (
+	"bytes"
+	"cmp"
+)
 
 // commonParser reads the Common and Combined formats and their variations:
 //
@@ -9,9 +12,10 @@ import "bytes"
 // This file holds the tolerant reading, which defines the result; common_fast.go has a short cut
 // for regular lines, and common_columns.go reads the head and the extras.
 type commonParser struct {
-	columns Columns
-	unit    unit // of columns.Duration
-	clock   *clock
+	columns   Columns
+	unit      unit // of columns.Duration
+	clock     *clock
+	afterSize int // as in Format
 
 	// What the short cut remembers of the last timestamp: its text around hh:mm:ss, and its midnight.
 	stamp    [3]uint64
@@ -56,8 +60,7 @@ func (p *commonParser) parseTolerantly(b []byte, r *Request) verdict {
 	if v := p.readHead(head, r); v != counted {
 		return v
 	}
-	p.readTail(rest, r)
-	return checkRequest(r)
+	return cmp.Or(p.readTail(rest, r), checkRequest(r))
 }
 
 // cutAtTime reads the bracketed time and returns what lies on either side. The one just before the
@@ -170,24 +173,28 @@ func readOutcome(b []byte, r *Request) (rest []byte, v verdict) {
 }
 
 // readTail reads what follows the size. The line may stop anywhere in it.
-func (p *commonParser) readTail(b []byte, r *Request) {
+func (p *commonParser) readTail(b []byte, r *Request) verdict {
 	r.Referrer, r.Agent = nil, nil
 	if bytes.IndexByte(b, '"') < 0 {
 		p.readExtras(b, r)
-		return
+		return counted
 	}
 	// Before the referrer may come a host, timings, or Traefik's unquoted "-" in its stead.
-	dash := false
+	dash, numbers := false, 0
 	for b = skipBlanks(b); len(b) > 0 && b[0] != '"'; b = skipBlanks(b) {
 		var field []byte
 		field, b = nextField(b)
-		if dash = isDash(field); isAbsoluteURL(field) {
+		dash, numbers = isDash(field), numbers+count(number(field) >= 0)
+		if isAbsoluteURL(field) {
 			r.Referrer = field
 		}
 		readInserted(field, r)
 	}
 	if len(b) == 0 {
-		return
+		return counted
+	}
+	if numbers > p.afterSize {
+		return unclearSize
 	}
 	if p.study != nil {
 		p.study.quotedTails++
@@ -206,6 +213,7 @@ func (p *commonParser) readTail(b []byte, r *Request) {
 	r.Referrer = unescapeBackslashes(undash(r.Referrer))
 	r.Agent = unescapeBackslashes(undash(r.Agent))
 	p.readExtras(b, r)
+	return counted
 }
 
 func startsLikeURL(b []byte) bool {

@@ -97,7 +97,11 @@ func (p *commonParser) parse(l *line, r *Request) verdict {
 			t.at(referrer) == '"' && t.word(between)<<40 == 0x222022<<40 && // `" "`
 			t.at(agentEnd) == '"' && (agentEnd+1 == end || closesAgent(t, agentEnd, marks[6:])) {
 			if referrer > sizeEnd+1 {
-				readInserted(t.slice(sizeEnd+1, referrer-1), r)
+				inserted := t.slice(sizeEnd+1, referrer-1)
+				if p.afterSize == 0 && number(inserted) >= 0 {
+					return unclearSize
+				}
+				readInserted(inserted, r)
 			}
 			r.Referrer, r.Agent = t.value(referrer+1, between), t.value(between+3, agentEnd)
 			if len(marks) == 9 && int(marks[7]) == end-1 && t.word(agentEnd)<<40 == 0x222022<<40 && t.at(end-1) == '"' &&
@@ -111,8 +115,7 @@ func (p *commonParser) parse(l *line, r *Request) verdict {
 			return counted
 		}
 	}
-	p.readTail(t.slice(sizeEnd, end), r)
-	return counted
+	return p.readTail(t.slice(sizeEnd, end), r)
 }
 
 // learnStamp remembers the date and offset in text that runs from " [" to "] ".

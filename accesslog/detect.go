@@ -90,6 +90,9 @@ func detect(sample []byte, o Options) (Format, error) {
 		return Format{}, first.refuse(problem+best.doubt, cmp.Or(best.remedy, advice(best.format.Family)))
 	}
 	f := best.format
+	if f.Family == commonFamily && !o.isAuto() {
+		f.AfterSize = anyNumber
+	}
 	f.InOrder = f.Family != w3cFamily && hasLaterHeader(f, sample)
 	return f, nil
 }

@@ -39,7 +39,7 @@ func (t *trial) studyColumns(s *Scanner, sample []byte) bool {
 		return false
 	}
 	study := new(columnStudy)
-	s.parser.(*commonParser).study = study
+	s.common.study = study
 	var r Request
 	for s.Reset(withoutRepeats(sample), nil); s.Scan(&r); {
 		continue

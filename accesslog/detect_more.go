@@ -201,8 +201,15 @@ func (f Format) adaptTo(tail []byte) Format {
 	if f.Family == commonFamily && f.Columns == (Columns{Lead: f.Columns.Lead}) {
 		if t := try(s, f, tail); t.counted > t.rejected && t.doubt == "" {
 			t.format.Columns.Lead = f.Columns.Lead
-			f.Columns = t.format.Columns
+			f.Columns, f.AfterSize = t.format.Columns, max(f.AfterSize, t.format.AfterSize)
 		}
 	}
 	return f
+}
+
+// MissesFieldsOf reports whether the last lines of a log hold a host, forwarded addresses or a response time that f
+// passes over, and that [File.Detect] would have taken up if it had been shown them.
+func (f Format) MissesFieldsOf(tail []byte) bool {
+	found := f.adaptTo(tail).Columns
+	return found != f.Columns && max(found.Host, found.Forwarded, found.Duration) > 0
 }

@@ -137,6 +137,7 @@ func try(s *Scanner, f Format, sample []byte) trial {
 		t.doubt, t.misread = t.seen.doubt(t.format, t.counted)
 	}
 	if f.Family == commonFamily || f.Name == inferred {
+		t.format.AfterSize = t.seen.sizes.afterSize()
 		t.format.AbsoluteURLs = t.seen.relative == 0 && (t.seen.absolute >= 3 || t.seen.absolute > 0 && f.Name == inferred)
 	}
 	if t.counted > 0 {

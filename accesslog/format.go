@@ -21,6 +21,9 @@ type Format struct {
 	Columns  Columns `json:"columns,omitzero"`
 	// AbsoluteURLs is set for a log whose every URL names its host, as Varnish writes them.
 	AbsoluteURLs bool `json:"absoluteURLs,omitempty"`
+	// AfterSize is how many whole numbers are known to stand between the size and the referrer. In a line that has more,
+	// any of them could be the size.
+	AfterSize int `json:"afterSize,omitempty"`
 	// Usual has a bit for each optional value that every JSON record had, so that a renamed key is noticed.
 	Usual uint32 `json:"usual,omitempty"`
 	// InOrder is set for a file that is read from its start, so that a heading or a #Fields line may come midway.

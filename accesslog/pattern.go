@@ -93,6 +93,8 @@ func (p *patternParser) parse(l *line, r *Request) verdict {
 				v = wrongShape
 			} else if v == counted && p.vendor != nil && p.vendor.amend == nil && len(r.Client) == 0 {
 				v = badClient
+			} else if p.guessed && v == counted && p.numberFollowsSize(l.text) {
+				v = unclearSize
 			} else if p.guessed {
 				r.Agent = unescapeSpaces(r.Agent)
 			}
@@ -102,6 +104,16 @@ func (p *patternParser) parse(l *line, r *Request) verdict {
 		return p.vendor.amend(p, l, r, v)
 	}
 	return v
+}
+
+// numberFollowsSize reports whether a whole number stands where the referrer or agent should follow the size without quotes.
+func (p *patternParser) numberFollowsSize(text []byte) bool {
+	size := p.fields[roleSize]
+	if next := size.to + 1; !size.found() || p.fields[roleReferrer].from != next && p.fields[roleAgent].from != next {
+		return false
+	}
+	rest := text[size.to+1:]
+	return isDigit(rest[0]) && rest[countDigits(rest)] == text[size.to]
 }
 
 // matchRegular is a short cut for a line in which each field ends at the first place where it could.

@@ -43,6 +43,7 @@ const (
 	badClient
 	badStatus
 	badSize
+	unclearSize
 	badJSON
 	wrongFieldCount
 	noFields
@@ -51,6 +52,7 @@ const (
 	severalRequests
 	openQuote
 	otherColumns
+	laterTable
 	missingKey  // becomes counted, once the record has been searched for the value
 	otherRecord // becomes skipped, unless the line looks like a request
 )
@@ -61,6 +63,8 @@ var reasons = [...]string{
 	badClient:       "unclear client",
 	badStatus:       "bad or missing status",
 	badSize:         "bad or missing size",
+	unclearSize:     "more than one number could be the size",
+	laterTable:      "a table starts midway, and needs a file of its own",
 	badJSON:         "malformed JSON",
 	wrongFieldCount: "wrong number of fields",
 	noFields:        "no usable #Fields line",

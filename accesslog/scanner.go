@@ -23,13 +23,14 @@ type Scanner struct {
 	format   Format
 	parser   lineParser
 	alphabet alphabet
-	wrapped  bool         // lines have something around their records
-	envelope *jsonParser  // reads the envelope, if there is one
-	table    *tableReader // finds the rows, if there are any
-	inner    window       // holds what an envelope, a cell or quotes held
-	docker   bool         // unwrapDocker may be used: it sets no flags, and this parser reads none
-	w3c      *w3cParser   // the same as parser, if the format is W3C
-	fields   []byte       // the W3C fields before any directive
+	wrapped  bool          // lines have something around their records
+	envelope *jsonParser   // reads the envelope, if there is one
+	table    *tableReader  // finds the rows, if there are any
+	inner    window        // holds what an envelope, a cell or quotes held
+	docker   bool          // unwrapDocker may be used: it sets no flags, and this parser reads none
+	common   *commonParser // reads the records, if the format is of that family
+	w3c      *w3cParser    // the same as parser, if the format is W3C
+	fields   []byte        // the W3C fields before any directive
 	clock    clock
 
 	// strays reads the lines that are in another format. It is nil while a format is on trial.
@@ -49,10 +50,14 @@ func NewScanner(f Format) (*Scanner, error) {
 	return s, nil
 }
 
-// admitStrays makes s try other formats on the lines that its own does not read, and notice a renamed JSON key.
+// admitStrays makes s try other formats on the lines that its own does not read, and notice a renamed JSON key or a further number.
 func (s *Scanner) admitStrays() {
 	f := s.format
-	s.strays = &strayReader{clock: &s.clock, infers: f.Table.Separator == 0 && f.Family != w3cFamily && (f.Family != patternFamily || f.Name == inferred)}
+	s.strays = &strayReader{clock: &s.clock, afterSize: f.AfterSize,
+		infers: f.Table.Separator == 0 && f.Family != w3cFamily && (f.Family != patternFamily || f.Name == inferred)}
+	if s.common != nil {
+		s.common.afterSize = f.AfterSize
+	}
 	if p, ok := s.parser.(*jsonParser); ok {
 		p.wary, p.usual = f.Spec == "", roleSet(f.Usual)
 	}
@@ -93,7 +98,8 @@ func (s *Scanner) chooseParser(f Format, names *mapping) error {
 		if len(f.Columns.Lead) > maxLead {
 			return fmt.Errorf("unknown order of fields %q", f.Columns.Lead)
 		}
-		s.parser = &commonParser{columns: f.Columns, unit: unitNames[f.Columns.Unit], clock: &s.clock}
+		s.common = &commonParser{columns: f.Columns, unit: unitNames[f.Columns.Unit], clock: &s.clock, afterSize: anyNumber}
+		s.parser = s.common
 		if f.AbsoluteURLs {
 			s.parser = hostFromURL{s.parser}
 		}
@@ -107,7 +113,8 @@ func (s *Scanner) chooseParser(f Format, names *mapping) error {
 				return err
 			}
 			p = newPatternParser(compiled, &s.clock)
-			if p.guessed = f.Name == inferred; f.AbsoluteURLs {
+			p.guessed = f.Name == inferred
+			if f.AbsoluteURLs {
 				p.absolute = takeHost
 			}
 		}

@@ -1,6 +1,9 @@
 package accesslog
 
-import "bytes"
+import (
+	"bytes"
+	"strings"
+)
 
 // reconsider has the last word on a line that the Scanner's format does not read. A line is mixed if it
 // came by way of syslog, a container or an export, which pass on other messages too.
@@ -11,7 +14,7 @@ func (s *Scanner) reconsider(text []byte, v verdict, mixed bool, r *Request) ver
 	chatter := v == otherRecord || mixed && v == wrongShape
 	if s.strays != nil && v != severalRequests && (hasNumber(text) || v == missingKey) {
 		switch stray := s.strays.read(text, v, 0, r); stray {
-		case counted, skipped, unknownKeys, severalRequests:
+		case counted, skipped, unknownKeys, severalRequests, unclearSize:
 			return stray
 		case otherRecord:
 			chatter = chatter || v == wrongShape
@@ -20,15 +23,33 @@ func (s *Scanner) reconsider(text []byte, v verdict, mixed bool, r *Request) ver
 	if chatter && !looksLikeRequest(text) {
 		return skipped
 	}
+	if s.table == nil && s.isOfTable(text) {
+		return laterTable
+	}
 	return v
+}
+
+// isOfTable reports whether a line is a table's heading or row, and not a damaged line of the Scanner's format.
+func (s *Scanner) isOfTable(text []byte) bool {
+	separator := separatorOf(text)
+	switch p, _ := s.parser.(*patternParser); {
+	case separator == ' ' || contains(text, `":`):
+		return false
+	case isHeading(text, separator):
+		return true
+	case p != nil:
+		return !strings.Contains(s.format.Spec, string(separator)) && separator != '\t'
+	}
+	return separator != '\t' || s.format.Family == commonFamily || s.format.Family == jsonFamily
 }
 
 // strayReader reads a line in whatever format it has. What it makes of a line depends on no other line
 // but the #Fields in force, so a file whose format changes may still be cut anywhere.
 type strayReader struct {
-	clock  *clock
-	infers bool   // an unknown layout may be read by the shapes of its fields
-	fields []byte // the #Fields line in force
+	clock     *clock
+	afterSize int    // as in Format
+	infers    bool   // an unknown layout may be read by the shapes of its fields
+	fields    []byte // the #Fields line in force
 
 	window  window
 	line    line
@@ -51,7 +72,7 @@ const (
 func (t *strayReader) prepare() {
 	t.json, t.w3c, t.guessed = newJSONParser(t.clock, new(mapping)), newW3CParser(t.clock), map[string]knownParser{}
 	t.json.wary = true
-	t.known = []knownParser{{&commonParser{clock: t.clock}, quotesAndSpaces}}
+	t.known = []knownParser{{&commonParser{clock: t.clock, afterSize: t.afterSize}, quotesAndSpaces}}
 	for i := range layouts {
 		p := newLayoutParser(i, t.clock)
 		t.known = append(t.known, knownParser{p, p.alphabet()})
@@ -101,6 +122,9 @@ func (t *strayReader) read(text []byte, before verdict, depth int, r *Request) v
 		}
 	}
 	if t.infers && before != badTime && (t.readByShape(text[from:], before, r) || from > 0 && t.readByShape(text, before, r)) {
+		if !hasClearSize(text, r, t.afterSize) {
+			return unclearSize
+		}
 		return counted
 	}
 	return wrongShape

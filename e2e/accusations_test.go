@@ -13,14 +13,14 @@ const byVerdict = "out crawler_clients --by client,verification --columns reques
 func TestOnlyAListFromThatDayOrLaterAccuses(t *testing.T) {
 	u := newUser(t)
 	u.write("access.log", linesOf(hit{client: "66.249.66.1", agent: googlebot}, hit{client: "66.249.70.1", agent: googlebot},
-		hit{client: "198.51.100.1", agent: googlebot}, hit{client: "185.93.1.241", agent: googlebot}))
+		hit{client: "198.51.100.1", agent: googlebot}, hit{client: "103.180.115.10", agent: googlebot}))
 	u.write("ranges/googlebot.2026-03-02.txt", "66.249.66.0/24\n")
 	u.logmill("run", "access.log", "-o", "out", "--ranges", "ranges").exits(0, "too old to show an impostor")
-	u.wantRows(byVerdict, "66.249.66.1,verified,1", "66.249.70.1,unverified,1", "198.51.100.1,unverified,1", "185.93.1.241,unverified,1")
+	u.wantRows(byVerdict, "66.249.66.1,verified,1", "66.249.70.1,unverified,1", "198.51.100.1,unverified,1", "103.180.115.10,unverified,1")
 
 	u.write("ranges/googlebot.2026-03-04.txt", "66.249.66.0/24 66.249.70.0/24\n")
 	u.logmill("run", "access.log", "-o", "out").exits(0)
-	u.wantRows(byVerdict, "66.249.66.1,verified,1", "66.249.70.1,verified,1", "198.51.100.1,spoofed,1", "185.93.1.241,unverified,1")
+	u.wantRows(byVerdict, "66.249.66.1,verified,1", "66.249.70.1,verified,1", "198.51.100.1,spoofed,1", "103.180.115.10,unverified,1")
 }
 
 func TestARunSaysWhyAListVerifiesNothing(t *testing.T) {

@@ -44,8 +44,8 @@ var cdns = []cdn{
 	{key: "sucuri", name: "Sucuri", own: `66.248.200.0/22 185.93.228.0/22 192.88.134.0/23 208.109.0.0/22 2a02:fe80::/29`},
 	// Google adds the balancer's own address after the client's.
 	{key: "google-lb", name: "Google Cloud Load Balancing", shared: `35.191.0.0/16 130.211.0.0/22`},
-	// Bunny rents most of its IPv4 servers among other people's, and these are only a few. Its list cdn-bunny has them all.
-	{key: "bunny", name: "Bunny", own: `2400:52e0::/32`, shared: `89.187.188.0/24 185.93.1.0/24 185.93.2.0/24`},
+	// Bunny rents most of its IPv4 servers among other people's. Its list cdn-bunny has them all.
+	{key: "bunny", name: "Bunny", own: `103.180.114.0/23 107.150.176.0/24 2400:52e0::/32`},
 }
 
 func mustPrefixes(list string) []netip.Prefix {
