@@ -54,6 +54,8 @@ func progressLine(p pipeline.Progress, elapsed time.Duration) string {
 	switch {
 	case p.Finishing:
 		return "Writing tables..."
+	case p.Total == 0 && p.Done > 0:
+		return humanize.IBytes(uint64(p.Done)) + " read"
 	case p.Total == 0:
 		return "Looking at the inputs..."
 	}

@@ -68,6 +68,8 @@ type Result struct {
 	DNSFailures int64
 	// Names is set if robots gave themselves too many. It holds those that stay, and the Result must not be used.
 	Names map[string]bool
+	// Capped is set if some robots have lost their names for that reason.
+	Capped bool
 }
 
 // Close frees the output, and whatever the runner has left for the driver. It may be called more than once.
@@ -108,12 +110,25 @@ func Read(ctx context.Context, o Options, p *plan.Plan) (r *Result, err error) {
 	if err := r.readEnds(ctx, p); err != nil || len(p.Failures) > 0 {
 		return r, err
 	}
-	if shuffle, err = mapreduce.Collect(driverMemory, o.TempDir, func(out *mapreduce.Emitter) error { return r.readTails(ctx, program, out) }); err != nil {
+	stream := r.Logs[0].Log.IsStream()
+	shuffle, err = mapreduce.Collect(driverMemory, o.TempDir, func(out *mapreduce.Emitter) error {
+		if stream && !o.Rules.Settings.KeepsRequests() {
+			if err := program.feedHeld(ctx, r.Output[0], out); err != nil {
+				return err
+			}
+		}
+		return r.readTails(ctx, program, out)
+	})
+	if err != nil {
 		return r, err
 	}
 	r.Output = append(r.Output, shuffle)
 	if err := r.readTallies(ctx); err != nil {
 		return r, err
+	}
+	r.Capped = program.Names != nil
+	if stream {
+		r.Names = nil
 	}
 	for _, log := range r.Logs {
 		if err := log.CheckRejects(); err != nil {

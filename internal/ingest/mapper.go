@@ -51,7 +51,12 @@ func (p *program) newMapper(ctx context.Context, out *mapreduce.Emitter, memory 
 	case p.Rules.Settings.KeepsRequests():
 		m.sink, err = p.newStoring(ctx, out, memory, tails)
 	default:
-		m.sink, err = p.newFeeding(out, memory)
+		var fed *feeding
+		fed, err = p.newFeeding(out, memory)
+		m.sink = fed
+		if p.Logs[0].Log.IsStream() && !tails {
+			m.sink = holding{fed}
+		}
 	}
 	return m, err
 }

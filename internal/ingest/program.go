@@ -78,7 +78,7 @@ func Loader(available []*jobs.Job) mapreduce.Loader {
 func (p *program) Spec() ([]byte, error) { return json.Marshal(p.spec) }
 
 func (p *program) Aggregates() []mapreduce.AnyAggregate {
-	all := slices.Concat(tallies, []mapreduce.AnyAggregate{splitEnds})
+	all := slices.Concat(tallies, []mapreduce.AnyAggregate{splitEnds, held})
 	for _, job := range p.jobs {
 		all = append(all, job.Aggregates...)
 	}

@@ -48,7 +48,7 @@ func (f *File) Detect(head []byte, options accesslog.Options) error {
 	var readErr error
 	if len(head) == ledger.HeadSize {
 		file.Blocks = func(yield func([]byte) bool) { readErr = f.eachBlock(yield) }
-		if f.Codec == codec.Plain {
+		if f.isWhole() {
 			file.Tail = func() (tail []byte) {
 				tail, readErr = f.linesBefore(f.Bytes, tailSize)
 				return tail
@@ -87,6 +87,8 @@ func (f *File) eachBlock(yield func([]byte) bool) error {
 	var block lines.Block
 	for {
 		switch err := blocks.Next(&block); {
+		case errors.Is(err, io.EOF) && f.IsStream():
+			return errNeedsRest
 		case errors.Is(err, io.EOF) && start.N == 0:
 			return errTooFar
 		case errors.Is(err, io.EOF):

@@ -23,9 +23,14 @@ type Input struct {
 	Name string // for messages: the path, unless that is a pipe's copy
 	// member is set for a file in an archive. The Info is then that of the stored file that it lies in.
 	member *Log
+	// rest is set for a stream, and gives what follows the file.
+	rest io.Reader
 }
 
-// Lister lists the inputs of one command, as often as needed. Pipes are read once, into temporary files.
+// IsStream reports whether the file is only the start of a pipe that is still open.
+func (i *Input) IsStream() bool { return i.rest != nil }
+
+// Lister lists the inputs of one command, as often as needed. Pipes are read once, into temporary files, unless it Streams.
 type Lister struct {
 	Store    hdfsio.Store
 	Patterns []string
@@ -35,7 +40,11 @@ type Lister struct {
 	TempDir  string
 	NameOf   func(path string) string // if set, gives each input its Name
 
-	copies map[string]string // by pipe, the path of its copy
+	// Streams lets a pipe that is the only input be a stream: only its start is saved, and its log can be read just once.
+	// Once this is cleared, List saves the rest.
+	Streams bool
+
+	pipes map[string]*pipe
 	// unpacked holds the Listing of each compressed archive, by archiveKey.
 	unpacked sync.Map
 
@@ -114,7 +123,7 @@ func (l *Lister) List(ctx context.Context) (Listing, error) {
 		input := Input{Input: file, Name: file.Path}
 		if file.Pipe {
 			input.Readers = hdfsio.Group // what fills a pipe is unknown
-			if input.Path, err = l.copyOf(ctx, file.Path); err != nil {
+			if err := l.takePipe(ctx, &input); err != nil {
 				return listing, err
 			}
 			if file.Path == "-" {
@@ -145,4 +154,19 @@ func within(root string) func(string) bool {
 	}
 	prefix := full(root)
 	return func(path string) bool { return root != "" && strings.HasPrefix(full(path), prefix) }
+}
+
+func (l *Lister) newTemp() (*tempfile.File, error) {
+	file, err := tempfile.NewWithPath(l.TempDir)
+	if err == nil {
+		l.temps = append(l.temps, file)
+	}
+	return file, err
+}
+
+// Close removes the copies of pipes and members.
+func (l *Lister) Close() {
+	for _, file := range l.temps {
+		file.Close()
+	}
 }

@@ -49,6 +49,11 @@ type Log struct {
 	FirstName string
 	GivenSite string
 
+	// rest is set for a stream, and gives what follows the stored bytes.
+	rest io.Reader
+	// taken is set once a Reader has had rest.
+	taken bool
+
 	archive string
 	// packing is all that lies around the text, as far as is known. wrapped says that the outermost codec is not part of
 	// it, being a zip's or the spool's own, and spooled that the stored file is a spool.
@@ -68,8 +73,14 @@ func (l *Log) Packing() string {
 	return strings.Join(names, ", ")
 }
 
+// IsStream reports whether the log comes from a pipe as it is read. That works only once, and only in this process.
+func (l *Log) IsStream() bool { return l.rest != nil }
+
+// isWhole reports whether the stored bytes are the log's text, and all of it.
+func (l *Log) isWhole() bool { return l.Codec == codec.Plain && !l.IsStream() }
+
 // Divisible reports whether the log can be read from the middle.
-func (l *Log) Divisible() bool { return l.Codec == codec.Plain && !l.Format.HasHeaders() }
+func (l *Log) Divisible() bool { return l.isWhole() && !l.Format.HasHeaders() }
 
 // File is an open log.
 type File struct {
@@ -82,7 +93,7 @@ type File struct {
 
 // Open looks at an input for the first time.
 func Open(ctx context.Context, store hdfsio.Store, input Input) (*File, error) {
-	log := &Log{Name: input.Name}
+	log := &Log{Name: input.Name, rest: input.rest}
 	if input.member != nil {
 		*log = *input.member
 	}
@@ -98,6 +109,9 @@ func Open(ctx context.Context, store hdfsio.Store, input Input) (*File, error) {
 		err = ErrChanged // since its archive was listed
 	} else {
 		err = f.sniff()
+	}
+	if f.IsStream() && (f.Codec != codec.Plain || f.Hole > 0) {
+		err = errNeedsRest
 	}
 	if err != nil {
 		f.Close()

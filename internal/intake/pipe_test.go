@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
+	"logmill/hdfsio"
 	"logmill/hdfsio/codec"
 	"logmill/internal/tempfile"
 	"logmill/internal/testkit"
@@ -92,9 +93,9 @@ func TestStandardInputComesWholeFromAPipeOrAFile(t *testing.T) {
 	}
 	for stdin, want := range map[*os.File][]byte{pipe(): text, fileAt(0): text, fileAt(7): text[7:]} {
 		lister := Lister{Stdin: stdin, TempDir: t.TempDir()}
-		saved, err := lister.copyOf(t.Context(), "-")
-		testkit.Must(t, err)
-		stored, err := os.ReadFile(saved)
+		input := Input{Input: hdfsio.Input{Info: hdfsio.Info{Path: "-"}}}
+		testkit.Must(t, lister.takePipe(t.Context(), &input))
+		stored, err := os.ReadFile(input.Path)
 		testkit.Must(t, err)
 		content, err := codec.Sniff(stored).NewReader(bytes.NewReader(stored))
 		testkit.Must(t, err)

@@ -1,13 +1,13 @@
 package intake
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"math"
 
 	"logmill/hdfsio"
-	"logmill/hdfsio/codec"
 	"logmill/hdfsio/lines"
 	"logmill/internal/ledger"
 	"logmill/internal/mapreduce"
@@ -17,6 +17,9 @@ import (
 func (l *Log) Split(input int, path string, from int64) mapreduce.Split {
 	if l.Divisible() {
 		return mapreduce.Split{Input: input, Path: path, Divisible: true, Start: from, End: l.Bytes, Bytes: l.Bytes - from}
+	}
+	if l.IsStream() { // its size is not known
+		return mapreduce.Split{Input: input, Path: path, End: math.MaxInt64}
 	}
 	return mapreduce.Split{Input: input, Path: path, Start: from, End: math.MaxInt64, Bytes: l.Bytes}
 }
@@ -28,8 +31,9 @@ type Reader struct {
 	lines   *lines.Reader
 	printer *ledger.Printer
 	header  []byte
-	midway  bool  // the lines before the split have not been seen
-	left    int64 // of content.stored, at the last block
+	last    []byte // the latest lines of a stream
+	midway  bool   // the lines before the split have not been seen
+	left    int64  // of content.stored, at the last block
 	err     error
 }
 
@@ -48,7 +52,14 @@ func (l *Log) NewReader(ctx context.Context, store hdfsio.Store, split *mapreduc
 	}
 	r.left = l.Bytes - offset
 	var content io.Reader = r.content
-	if l.Codec != codec.Plain && !l.Printed {
+	if l.IsStream() {
+		if l.taken {
+			r.err = errors.New("a pipe cannot be read again: save it to a file, and give that")
+			return r
+		}
+		content, l.taken = io.MultiReader(content, l.rest), true
+	}
+	if !l.isWhole() && !l.Printed {
 		r.printer = new(ledger.Printer)
 		content = io.TeeReader(content, r.printer)
 	}
@@ -63,7 +74,7 @@ func (l *Log) NewReader(ctx context.Context, store hdfsio.Store, split *mapreduc
 		}
 	}
 	r.lines = lines.NewReader(content, offset, split.Start, split.End)
-	if l.Codec != codec.Plain {
+	if !l.isWhole() {
 		r.lines.UseLargeBlocks()
 	}
 	return r
@@ -88,14 +99,24 @@ func (r *Reader) Next(block *mapreduce.Block) bool {
 		r.header = r.file.Format.Header(r.header, block.Data)
 	}
 	block.Stored, r.left = r.left-r.content.stored.left, r.content.stored.left
+	if r.file.IsStream() {
+		block.Stored = block.Size
+		if !block.Overlong {
+			r.last = append(r.last[:0], wholeLinesAtEnd(block.Data)...)
+		}
+	}
 	return true
+}
+
+func wholeLinesAtEnd(lines []byte) []byte {
+	return lines[bytes.LastIndexByte(lines[:max(len(lines)-tailSize, 0)], '\n')+1:]
 }
 
 // End is what only reading a log to its end tells.
 type End struct {
 	// Tail is the unterminated last line, if the split has one.
 	Tail *mapreduce.Block `json:",omitempty"`
-	// Print is that of a compressed log, unless it is Printed.
+	// Print is that of a compressed log or a stream, unless it is Printed.
 	Print *ledger.Print `json:",omitempty"`
 }
 
@@ -118,6 +139,9 @@ func (r *Reader) Close() (end End, err error) {
 			}
 		}
 		end.Tail = &mapreduce.Block{Block: *tail, Header: r.header}
+	}
+	if r.file.IsStream() && r.file.Format.MissesFieldsOf(r.last) {
+		return end, r.file.Check(errors.New("its lines gain fields midway, which a pipe shows too late: save it to a file and give that, or give the last lines' format with --format"))
 	}
 	if r.printer != nil {
 		end.Print = new(r.printer.Print())

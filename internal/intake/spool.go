@@ -41,11 +41,10 @@ func (l *Lister) takeSpool() (*spool, error) {
 		l.idle = l.idle[:n-1]
 		return s, nil
 	}
-	file, err := tempfile.NewWithPath(l.TempDir)
+	file, err := l.newTemp()
 	if err != nil {
 		return nil, err
 	}
-	l.temps = append(l.temps, file)
 	return &spool{file: file, in: bufio.NewReaderSize(nil, sniffSize), out: bufio.NewWriterSize(nil, 256<<10)}, nil
 }
 

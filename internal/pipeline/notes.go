@@ -97,7 +97,7 @@ func (r *run) summarise(p *plan.Plan, read *ingest.Result) {
 		}
 		s.LeftOut = append(s.LeftOut, FileNote{name, reason})
 	}
-	if r.names != nil {
+	if read.Capped {
 		r.warnf("More than %d robots gave themselves a name. All but the busiest count as %q.", rules.MaxNames, crawler.OtherRobot)
 	}
 	if r.requests == nil {
@@ -115,8 +115,8 @@ func (r *run) noteRejects(log *ingest.Log) {
 	r.summary.Rejects = append(r.summary.Rejects, FileNote{name, fmt.Sprintf("%d rejected, first line %d: %s", rejected, first.Line, first.Reason)})
 	// One line is torn now and then, by a crash or by copytruncate, and nobody can mend it.
 	if rejected > min(max(log.Lines.Total()/100, 1), ingest.ManyRejects) {
-		r.warnf("%s: %d of %d new lines cannot be read as %s, the first being line %d. Has its format changed?",
-			name, rejected, log.Lines.Total(), log.Log.Format, first.Line)
+		r.warnf("%s: %d of %d new lines cannot be read as %s, the first being line %d (%s). Has its format changed?",
+			name, rejected, log.Lines.Total(), log.Log.Format, first.Line, first.Reason)
 	}
 }
 

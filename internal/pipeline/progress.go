@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"sync/atomic"
 	"time"
 
@@ -9,7 +10,7 @@ import (
 
 // Progress is how far a run is.
 type Progress struct {
-	Done, Total int64 // bytes of input, as stored; Total is 0 until the inputs are known
+	Done, Total int64 // bytes of input, as stored; Total is 0 until the inputs are known, and for a stream
 	Finishing   bool  // the input is read, and the tables are being written
 }
 
@@ -32,8 +33,8 @@ func (p *progressMeter) watch(report func(Progress)) (stop func()) {
 			case <-quit:
 				return
 			case <-ticks.C:
-				total := p.Total.Load()
-				report(Progress{min(p.Done.Load(), total), total, p.finishing.Load()})
+				done, total := p.Done.Load(), p.Total.Load()
+				report(Progress{min(done, cmp.Or(total, done)), total, p.finishing.Load()})
 			}
 		}
 	}()

@@ -64,6 +64,7 @@ func (r *run) stage(ctx context.Context, tx *dataset.Tx) error {
 		return err
 	}
 	r.lister = &intake.Lister{Store: r.Store, Patterns: r.Inputs, Exclude: s.Exclude, Output: r.Dir, Stdin: r.Stdin, TempDir: r.TempDir, NameOf: r.NameOf}
+	r.lister.Streams = r.env.Cluster == nil
 	defer r.lister.Close()
 	p, read, err := r.readNewLines(ctx)
 	if err != nil {

@@ -111,6 +111,10 @@ func (p *Planner) Make(ctx context.Context, known *ledger.Ledger) (*Plan, error)
 	if probes, err = d.inspectAll(ctx, probes); err != nil {
 		return nil, err
 	}
+	if slices.ContainsFunc(probes, d.mustSave) {
+		p.Lister.Streams = false
+		return p.Make(ctx, known)
+	}
 	probes = d.unpackRivals(ctx, d.sound(probes))
 
 	// Shortest first, since a log that continues another is told more surely than one that another continues.
@@ -132,6 +136,11 @@ func (p *Planner) Make(ctx context.Context, known *ledger.Ledger) (*Plan, error)
 	}
 	slices.SortFunc(d.Readings, func(a, b *Reading) int { return cmp.Compare(a.Log.Name, b.Log.Name) })
 	return d.Plan, ctx.Err()
+}
+
+// mustSave reports whether an input is a stream whose start fails to show that it is a new log.
+func (d *draft) mustSave(x *probe) bool {
+	return x.IsStream() && (x.err != nil || len(d.ledger.Rivals(x.offer.Marks)) > 0)
 }
 
 // unstamped returns probes for the inputs that no earlier run left just as they are.

@@ -130,7 +130,7 @@ func (d *draft) inspect(ctx context.Context, x *probe, file *intake.File) error 
 		return file.Check(err)
 	}
 	switch x.whole = true; {
-	case file.Codec == codec.Plain:
+	case file.Codec == codec.Plain && !file.IsStream():
 		x.offer.Print, err = ledger.PrintOf(file, head, file.Bytes, x.callsAtOnce())
 	case len(head) < ledger.HeadSize:
 		x.offer.Print, err = ledger.PrintOf(nil, head, int64(len(head)), 1)
