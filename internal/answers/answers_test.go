@@ -52,7 +52,7 @@ func TestAnswers(t *testing.T) {
 		{weeks + " --top 2", "sections", "section before_per_day after_per_day verdict", "/new/ 0 13 new; /old/ 4 1 down"},
 		{weeks, "violations", "crawler before after verdict", "GPTBot 0 84 new"},
 		{weeks, "times", "figure before after verdict", "median_millis 10 10 noise; p95_millis 100 900 up"},
-		{weeks + " --top 2", "lost", "path requests last_served last_status", "/old/a 21 2025-03-09 404; /old/0 7 2025-03-09 200"},
+		{weeks + " --top 2", "lost", "path requests last_served last_status verdict", "/old/a 21 2025-03-09 404 gone; /old/0 7 2025-03-09 200 noise"},
 		{weeks + " --top 1", "gained", "path requests", "/new/0 7"},
 		{"compare out ..2025-03-09 2025-03-10..2025-03-13 --crawler GPTBot", "crawlers", "before after before_per_day after_per_day change", "14 48 2 12 5"},
 		{"compare out 2025-03-09 2025-03-10 --crawler GPTBot", "crawlers", "verdict", "too few days"},

@@ -41,9 +41,10 @@ var violations = subject{"violations", "Violations of robots.txt", "crawler", qu
 // comparison is a Compare at work.
 type comparison struct {
 	*Answer
-	sides   [2]*side
-	top     int
-	changes []change
+	sides    [2]*side
+	requests [2]int64 // of each side
+	top      int
+	changes  []change
 }
 
 // change is a difference that is more than noise.
@@ -84,7 +85,7 @@ func Compare(ctx context.Context, snapshot *dataset.Snapshot, f query.Filter, be
 	for _, s := range subjects {
 		groupings = append(groupings, s.byDay())
 	}
-	urls := &oneSided{comparison: c}
+	urls := newOneSided(c, requests.Zone())
 	groupings = append(groupings, urls.grouping())
 	for _, s := range c.sides {
 		groupings = append(groupings, query.Grouping{Measures: names("median_millis", "p95_millis"), Only: query.Filter{Period: s.period}})
@@ -164,6 +165,7 @@ func (c *comparison) addTotals(days *query.Groups) {
 			c.count(figures[i], g.Key[0], g.Values[i].Int)
 		}
 	}
+	c.requests = figures[0].totals
 	shifts := c.addFigures(subject{id: "totals", title: "In all", column: "figure"}, figures)
 	c.say("%s, against %s: %s.", c.sides[1], c.sides[0], describe("requests", figures[0], shifts[0]))
 }

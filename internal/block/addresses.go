@@ -17,6 +17,7 @@ const (
 	behindProxy   = "a CDN, a proxy or a private address"
 	masked        = "masked addresses"
 	verified      = "verified crawlers or their published addresses, which only robots.txt may turn away"
+	unchecked     = "addresses that may be a crawler's own, since nothing has checked them against its operator's"
 	withPeople    = "addresses that people use too"
 	withCrawlers  = "addresses that a search engine's or another known crawler uses too"
 	ignoresRobots = "visitors that give no true name, and so would not obey robots.txt"
@@ -27,7 +28,9 @@ const (
 type company struct {
 	person, verified bool
 	known            bool // a listed crawler, verified or not
-	scanner          bool
+	// unchecked is a crawler whose operator says which addresses are its own, but whose claim was not tested.
+	unchecked bool
+	scanner   bool // under any other name than such a crawler's
 	// The requests of suspects, and of the rest.
 	suspects, others int64
 }
@@ -36,15 +39,21 @@ func (m *maker) note(c *company, v *visitor) {
 	if c == nil {
 		return
 	}
-	c.person, c.verified, c.scanner = c.person || v.kind == judge.Person, c.verified || v.verified, c.scanner || v.kind == judge.Scanner
+	var known, checkable bool
+	if v.crawler != "" {
+		named := m.rules.Jobs.Catalogue.Lookup(v.crawler)
+		known = named.Listed && named.Purpose != crawler.Library && named.Purpose != crawler.Scanner
+		checkable = len(named.Lists)+len(named.DNSDomains) > 0 && v.verification == crawler.Unverified.String()
+	}
+	c.person = c.person || v.kind == judge.Person
+	c.verified = c.verified || v.isVerified()
+	c.known = c.known || known && v.kind == judge.Crawler
+	c.unchecked = c.unchecked || checkable
+	c.scanner = c.scanner || v.kind == judge.Scanner && !checkable
 	if v.kind.IsSuspect() {
 		c.suspects += v.requests
-		return
-	}
-	c.others += v.requests
-	if v.kind == judge.Crawler && !c.known {
-		named := m.rules.Jobs.Catalogue.Lookup(v.crawler)
-		c.known = named.Listed && named.Purpose != crawler.Library && named.Purpose != crawler.Scanner
+	} else {
+		c.others += v.requests
 	}
 }
 
@@ -89,7 +98,7 @@ func (m *maker) survey(ctx context.Context) (*survey, error) {
 			m.note(s.subnets[subnetOf(addr)], v)
 		}
 		for _, rule := range matcher.match(v.agent) {
-			if rule.crawler == "" || rule.crawler != v.crawler || v.verified {
+			if rule.crawler == "" || rule.crawler != v.crawler || v.isVerified() {
 				m.note(&rule.company, v)
 			}
 		}
@@ -115,7 +124,8 @@ func (m *maker) chooseRules(ctx context.Context) error {
 		why := guard.spares(v, addr, s.addresses[addr])
 		switch {
 		case why != "":
-			if spared[subnetOf(addr)] = true; !stopped {
+			spared[subnetOf(addr)] = true
+			if !stopped {
 				m.leftOut[why] += v.requests
 			}
 		case !stopped || v.kind == judge.Scanner: // it will be back with another agent
@@ -127,7 +137,7 @@ func (m *maker) chooseRules(ctx context.Context) error {
 	for subnet, addresses := range members {
 		slices.SortFunc(addresses, netip.Addr.Compare)
 		addresses = slices.Compact(addresses)
-		if len(addresses) >= joinAddresses && !spared[subnet] && s.subnets[subnet].others == 0 && guard.sparesNetwork(subnet) == "" {
+		if len(addresses) >= joinAddresses && !spared[subnet] && s.subnets[subnet].others == 0 && !s.subnets[subnet].unchecked && guard.sparesNetwork(subnet) == "" {
 			m.Networks = append(m.Networks, subnet)
 			continue
 		}
@@ -143,14 +153,15 @@ func (m *maker) chooseRules(ctx context.Context) error {
 type guard struct {
 	proxies, published []netip.Prefix
 	maskedSites        map[string]bool
-	// The filter asks for people or for crawlers in so many words.
-	wantsPeople, wantsCrawlers bool
+	// The filter asks for addresses, for people or for crawlers in so many words.
+	wantsAddresses, wantsPeople, wantsCrawlers bool
 }
 
 func (m *maker) newGuard() *guard {
 	f := &m.filter
 	g := &guard{proxies: client.ProxyNetworks(), maskedSites: m.maskedSites()}
-	g.wantsPeople = len(f.Clients)+len(f.Networks) > 0 || slices.Contains(f.Kinds, judge.Person.String())
+	g.wantsAddresses = len(f.Clients)+len(f.Networks) > 0
+	g.wantsPeople = g.wantsAddresses || slices.Contains(f.Kinds, judge.Person.String())
 	g.wantsCrawlers = g.wantsPeople || len(f.Crawlers)+len(f.Purposes)+len(f.Verifications) > 0 || slices.Contains(f.Kinds, judge.Crawler.String())
 	for _, list := range m.rules.Settings.TrustedProxies {
 		for word := range strings.SplitSeq(list, ",") {
@@ -202,6 +213,8 @@ func (g *guard) spares(v *visitor, addr netip.Addr, c *company) string {
 		return masked
 	case c.verified:
 		return verified
+	case c.unchecked && !c.scanner && !g.wantsAddresses:
+		return unchecked
 	case c.person && !g.wantsPeople:
 		return withPeople
 	case c.known && !c.scanner && !g.wantsCrawlers:

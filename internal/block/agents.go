@@ -39,12 +39,13 @@ func (m *maker) proposeAgentRules() []*agentRule {
 			continue // the log may not spell it as it was sent
 		}
 		rule := agentRule{pattern: "^" + literal(v.agent) + "$", agent: strings.ToLower(v.agent)}
-		personal := m.judge.MayBePersons([]byte(v.agent), m.today)
+		personal := m.judge.MayBePersons([]byte(v.agent))
 		if byName && v.crawler != "" {
 			if names[v.crawler] == nil {
 				names[v.crawler] = m.nameOf(v.crawler)
 			}
-			if rule.crawler = v.crawler; names[v.crawler].MatchString(v.agent) {
+			rule.crawler = v.crawler
+			if names[v.crawler].MatchString(v.agent) {
 				rule.pattern, rule.agent = strings.TrimPrefix(names[v.crawler].String(), anyCase), ""
 			} else if m.rules.Jobs.Catalogue.Lookup(v.crawler).Listed && personal {
 				continue // it is named by its host

@@ -12,6 +12,7 @@ import (
 
 	"logmill/hdfsio"
 	"logmill/internal/civil"
+	"logmill/internal/crawler"
 	"logmill/internal/dataset"
 	"logmill/internal/judge"
 	"logmill/internal/query"
@@ -56,9 +57,11 @@ type Plan struct {
 type visitor struct {
 	site, client, agent, crawler string
 	kind                         judge.Kind
-	verified                     bool
+	verification                 string
 	requests, bytes              int64
 }
+
+func (v *visitor) isVerified() bool { return v.verification == crawler.Verified.String() }
 
 // maker holds what Make works with.
 type maker struct {
@@ -67,7 +70,6 @@ type maker struct {
 	filter     query.Filter
 	rules      *rules.Rules
 	judge      *judge.Rules
-	today      int32 // the day of the newest request
 	chosen     []visitor
 	agentRules []*agentRule // those of Plan.Agents
 }
@@ -144,11 +146,6 @@ func (m *maker) newestDay(ctx context.Context, sites []string) (civil.Date, erro
 }
 
 func (m *maker) setFilter(ctx context.Context, f query.Filter) error {
-	today, err := m.newestDay(ctx, nil)
-	if err != nil {
-		return err
-	}
-	m.today = int32(today)
 	rest := f
 	rest.Sites, rest.Period, rest.Times = nil, query.Period{}, nil
 	if rest.IsZero() {
@@ -187,7 +184,7 @@ func (m *maker) findChosen(ctx context.Context) error {
 }
 
 func visitorOf(text func(column int) string) visitor {
-	return visitor{site: text(0), client: text(1), agent: text(2), crawler: text(3), kind: kindOf(text(4)), verified: text(5) == "verified"}
+	return visitor{site: text(0), client: text(1), agent: text(2), crawler: text(3), kind: kindOf(text(4)), verification: text(5)}
 }
 
 // eachVisitor goes through all stored requests, those that a visitor made in a row together. Its texts are borrowed.

@@ -127,3 +127,33 @@ func TestASiteHasItsOwnLastDays(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatMayBeARealCrawlerOrAnOldBrowserIsSpared(t *testing.T) {
+	var lines strings.Builder
+	add := func(client, url string, status int, agent string) {
+		fmt.Fprintf(&lines, `%s - - [29/Jan/2025:10:00:00 +0000] "GET %s HTTP/1.1" %d 1 "-" %q`+"\n", client, url, status, agent)
+	}
+	add(google, "/", 200, googlebot)
+	add("66.249.66.2", "/.env", 404, googlebot) // somebody has linked to it
+	add("11.0.0.1", "/", 200, googlebot)
+	add("11.0.0.1", "/.env", 404, "curl/8.5.0")
+	add("13.0.0.1", "/", 200, "Mozilla/5.0 (compatible; MJ12bot/v1.4.8; http://mj12bot.com/)")
+	for i := range 12 {
+		add(fmt.Sprintf("15.0.%d.1", i), "/.env", 404, sharedAgent)
+	}
+	log, out := filepath.Join(t.TempDir(), "access.log"), filepath.Join(t.TempDir(), "out")
+	testkit.Must(t, os.WriteFile(log, []byte(lines.String()), 0o600))
+	clitest.Run(t, "run", log, "-o", out, "--jobs", "requests", "--ranges", t.TempDir())
+	for args, want := range map[string]string{
+		"--crawler Googlebot": "11.0.0.1\n", "--purpose search": "11.0.0.1\n", "--kind scanner --client 11.0.0.0/8": "11.0.0.1\n",
+		"--crawler MJ12bot": "13.0.0.1\n", "--client " + google: google + "\n",
+	} {
+		if rules, notes := clitest.Run(t, append([]string{"block", out}, strings.Fields(args)...)...); rules != want {
+			t.Errorf("%s: got %q, want %q\n%s", args, rules, want, notes)
+		}
+	}
+	rules, _ := clitest.Run(t, "block", out, "--to", "nginx")
+	if strings.Contains(rules, "66.249.") || strings.Contains(rules, "$http_user_agent") || strings.Count(rules, "deny ") != 13 {
+		t.Errorf("by default, got\n%s", rules)
+	}
+}

@@ -37,7 +37,8 @@ func (m *maker) replay(ctx context.Context) error {
 	}
 	r := &m.Replay
 	return m.eachVisitor(ctx, func(v *visitor) {
-		if r.Stored += v.requests; !stops(v) {
+		r.Stored += v.requests
+		if !stops(v) {
 			return
 		}
 		r.Requests, r.Bytes = r.Requests+v.requests, r.Bytes+v.bytes

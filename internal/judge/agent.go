@@ -116,11 +116,11 @@ func (r *Rules) Agent(agent []byte) Agent {
 	return Agent{int64(xxh3.Hash(agent)), version | int64(says)}
 }
 
-// MayBePersons reports whether people could well send an agent on a day, counted from 1970. That leaves out only a
-// browser's agent that is impossible, malformed or long out of date.
-func (r *Rules) MayBePersons(agent []byte, date int32) bool {
-	a := r.Agent(agent)
-	return !a.posesAsBrowser() || r.isLikely(a, date)
+// MayBePersons reports whether people could send an agent. That leaves out only a browser's agent that is impossible
+// or malformed: somebody still uses every old browser.
+func (r *Rules) MayBePersons(agent []byte) bool {
+	says := r.Agent(agent).claim()
+	return says != oddBrowser && says != impossible
 }
 
 // age is how many months old the browser is on a day, or 0 if that is not known.

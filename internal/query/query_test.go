@@ -293,3 +293,19 @@ func BenchmarkGroup(b *testing.B) {
 		})
 	}
 }
+
+func TestReasonsAreShownBesideOneVisitorsRequests(t *testing.T) {
+	type suspect struct {
+		Client   string `parquet:"client"`
+		Agent    string `parquet:"agent"`
+		Reasons  string `parquet:"reasons"`
+		Requests int64  `parquet:"requests" total:"sum"`
+	}
+	rows := []suspect{{"a", "one", "posted 105 times", 105}, {"a", "two", "posted 105 times", 105}}
+	table := must(Open(t.Context(), snapshotOf(t, t.TempDir(), map[string][]suspect{dataset.Whole: rows}), "t"))
+	var out strings.Builder
+	succeed(table.ShowGroups(t.Context(), &out, Filter{}, Grouping{By: []string{"client", "Reasons"}}))
+	if text := strings.Join(strings.Fields(out.String()), " "); !strings.Contains(text, "a posted 105 times one 105 50.0% a posted 105 times two 105") {
+		t.Errorf("got\n%s", out.String())
+	}
+}

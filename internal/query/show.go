@@ -52,10 +52,11 @@ func ListTables(ctx context.Context, snapshot *dataset.Snapshot) (*List, error) 
 
 // ShowGroups totals a table and lays the result out for a terminal. With no g.By it chooses the key itself.
 func (t *Table) ShowGroups(ctx context.Context, out io.Writer, f Filter, g Grouping) error {
-	v := view{keysChosen: len(g.By) > 0, measuresChosen: g.Measures != nil, zone: t.displayZone()}
-	if !v.keysChosen {
+	v := view{keysChosen: g.By, measuresChosen: g.Measures != nil, zone: t.displayZone()}
+	if len(g.By) == 0 {
 		g.By = t.DefaultKey()
 	}
+	g.By = t.byVisitorsDay(g.By)
 	page := page{out: out, heading: t.heading(f)}
 	err := t.StreamGroups(ctx, f, g, func(piece *Groups) error {
 		if piece.Distinct == 0 {
@@ -71,6 +72,23 @@ func (t *Table) ShowGroups(ctx context.Context, out io.Writer, f Filter, g Group
 		return err
 	}
 	return page.end(v.footer(), t.UnkeptNote(f))
+}
+
+// byVisitorsDay widens a key that has a client and its reasons. A reason counts what one visitor did on one day,
+// and would contradict a line that adds up several.
+func (t *Table) byVisitorsDay(key []string) []string {
+	has := func(name string) bool {
+		return slices.ContainsFunc(key, func(typed string) bool { return strings.EqualFold(strings.TrimSpace(typed), name) })
+	}
+	if !has("client") || !has("reasons") {
+		return key
+	}
+	for _, name := range []string{"day", "site", "agent"} {
+		if _, ok := t.Column(name); ok && !has(name) {
+			key = append(slices.Clip(key), name)
+		}
+	}
+	return key
 }
 
 // ShowRequests lays some of the requests themselves out for a terminal.

@@ -16,8 +16,9 @@ import (
 // view lays Groups out, which may come in pieces.
 type view struct {
 	*Groups
-	keysChosen, measuresChosen bool // by the user
-	zone                       *time.Location
+	keysChosen     []string // by the user
+	measuresChosen bool
+	zone           *time.Location
 
 	keys, measures []int // those worth printing
 	share          int   // the measure that shares are given of, or -1
@@ -30,7 +31,7 @@ type view struct {
 func (v *view) chooseColumns(seesAll bool) {
 	some := func(test func(Group) bool) bool { return !seesAll || slices.ContainsFunc(v.Top, test) }
 	for i, c := range v.By {
-		if v.keysChosen || c.Name != "site" || len(v.By) == 1 || some(func(g Group) bool { return g.Key[i].String() != "" }) {
+		if i < len(v.keysChosen) || c.Name != "site" || len(v.By) == 1 || some(func(g Group) bool { return g.Key[i].String() != "" }) {
 			v.keys = append(v.keys, i)
 		}
 	}

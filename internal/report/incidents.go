@@ -37,10 +37,17 @@ type incident struct {
 	agent, crawler string
 	fleet          int64
 
-	network, reasons string
-	first, last      time.Time
-	requests         int64
-	errors           *int64 // nil if they are not known
+	network string
+	evidence
+	first, last time.Time
+	requests    int64
+	errors      *int64 // nil if they are not known
+}
+
+// evidence is the reasons against the busiest visitor of an incident.
+type evidence struct {
+	reasons string
+	ofAll   bool // that visitor made all of it
 }
 
 var incidentMeasures = []string{"requests", "errors", "first_seen", "last_seen"}
@@ -60,17 +67,17 @@ func (f *folder) incidents() []incident {
 	})
 }
 
-// largest returns the groups that are large enough for an incident, and the commonest reasons of each.
-func largest(from source, by ...string) (groups []query.Group, reasons []string) {
+// largest returns the groups that are large enough for an incident, and the evidence on each.
+func largest(from source, by ...string) (groups []query.Group, reasons []evidence) {
 	groups = slices.DeleteFunc(slices.Clone(from.totals(by, maxIncidents, incidentMeasures...).Top), func(g query.Group) bool { return g.Values[0].Int < incidentRequests })
 	if len(groups) == 0 {
 		return nil, nil
 	}
-	why := from.totals(append(slices.Clone(by), "reasons"), 10*maxIncidents, "requests").Top
-	reasons = make([]string, len(groups))
+	why := from.totals(append(slices.Clone(by), "reasons", "agent", "site"), 10*maxIncidents, "requests").Top
+	reasons = make([]evidence, len(groups))
 	for i, g := range groups {
 		if at := slices.IndexFunc(why, func(w query.Group) bool { return slices.Equal(w.Key[:len(by)], g.Key) }); at >= 0 {
-			reasons[i] = why[at].Key[len(by)].Text
+			reasons[i] = evidence{why[at].Key[len(by)].Text, why[at].Values[0].Int == g.Values[0].Int}
 		}
 	}
 	return groups, reasons
@@ -79,7 +86,7 @@ func largest(from source, by ...string) (groups []query.Group, reasons []string)
 func (f *folder) clientIncidents() (all []incident) {
 	groups, reasons := largest(f.suspects(), append([]string{"day", "kind", "client"}, f.networkKeys()...)...)
 	for n, g := range groups {
-		one := incident{kind: g.Key[1].Text, clients: []string{g.Key[2].Text}, reasons: reasons[n]}.measured(g)
+		one := incident{kind: g.Key[1].Text, clients: []string{g.Key[2].Text}, evidence: reasons[n]}.measured(g)
 		var place []string
 		for i, key := range f.networkKeys() {
 			if text := g.Key[3+i].String(); text != "" && key == "asn" {
@@ -122,7 +129,7 @@ func (f *folder) fleetIncidents() (all []incident) {
 	groups, reasons := largest(from, "day", "kind", "agent")
 	for n, g := range groups {
 		if g.Rows >= fleetClients && g.Values[0].Int <= fleetClients*g.Rows {
-			all = append(all, incident{kind: g.Key[1].Text, agent: cmp.Or(g.Key[2].Text, blank), fleet: g.Rows, reasons: reasons[n]}.measured(g))
+			all = append(all, incident{kind: g.Key[1].Text, agent: cmp.Or(g.Key[2].Text, blank), fleet: g.Rows, evidence: reasons[n]}.measured(g))
 		}
 	}
 	return all
@@ -263,9 +270,13 @@ func incidentsFindings(s *section) {
 			sentence += ", and " + percent(*share) + " of that day's errors"
 		}
 		sentence += "."
-		if len(i.clients) > 1 && i.reasons != "" {
+		switch {
+		case i.reasons == "" || i.fleet > 0:
+		case len(i.clients) > 1:
 			sentence += " Evidence on the busiest: " + i.reasons + "."
-		} else if i.fleet == 0 && i.reasons != "" {
+		case !i.ofAll:
+			sentence += " Evidence on its busiest agent: " + i.reasons + "."
+		default:
 			sentence += " Evidence: " + i.reasons + "."
 		}
 		s.problem(finding{harm: i.requests, sentence: sentence, advice: adviceOn[i.kind], narrow: s.narrowingToIncident(i), block: i.crawler == ""})

@@ -66,7 +66,7 @@ func TestIncidentsLeadTheFindings(t *testing.T) {
 	page.Want("who", "Scanners made 57.4% of all requests: 2,200 from 3 addresses, with 2,200 errors", "They asked most for /.env (1,000 times).",
 		"Of their requests, 1,000 came from visitors that probed")
 	page.Want("incident-list", "2026-03-03 01:00|scrape|400 addresses with the agent “"+fleetAgent+"”|400|")
-	page.Want("suspect-days", "11.0.0.7|scanner|asked for 1200 missing scripts in 3 minutes|Host <b>ing|64500|NL|1,200|")
+	page.Want("suspect-days", "11.0.0.7|scanner|asked for 1200 missing scripts in 3 minutesMozilla/5.0", "Firefox/128.0|Host <b>ing|64500|NL|1,200|")
 	page.Want("suspect-networks", "Host <b>ing|64500|NL|1,200|")
 
 	// The table of suspects cannot follow a status or a time of day, so the requests answer.

@@ -49,7 +49,7 @@ func suspectsSection(s *section) {
 		return
 	}
 	s.list("suspect-days", "The busiest, and why they are taken for robots", "A client is judged by the day, once for each agent that it sends.",
-		from, slices.Concat([]string{"day", "client", "kind", "reasons"}, s.networkKeys()), "requests", "errors", "bytes")
+		from, slices.Concat([]string{"day", "client", "kind", "reasons", "agent"}, s.bySite(), s.networkKeys()), "requests", "errors", "bytes")
 	s.sideBySide(func() {
 		s.list("suspect-agents", "What they call themselves", "", from, []string{"agent", "kind"})
 		s.list("scanner-urls", "What scanners ask for", "", s.scannersURLs(), s.urlKey())

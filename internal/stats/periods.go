@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/mathext"
 )
 
 // exactUpTo is the number of days in both periods up to which p is counted out, as chi-squared is rough there.
@@ -21,15 +23,14 @@ type Daily struct{ Before, After []int64 }
 // Shift says whether a figure differs between two periods by more than it does from day to day.
 type Shift struct {
 	Verdict string
-	// P is the Kruskal-Wallis test's, with Holm's correction over the figures tested together. It is nil for a
-	// figure that is too small to test.
+	// P is adjusted for the figures that were tested together. It is nil for a figure that is too small to test.
 	P *float64
 }
 
 // Real reports whether the difference is more than noise.
 func (s Shift) Real() bool { return s.Verdict != ShiftNoise && s.Verdict != ShiftTooFewDays }
 
-// Shifts judges some figures together. A difference is real if the rank test finds it at the level alpha, or if it
+// Shifts judges some figures together. A difference is real if a test of the days finds it at the level alpha, or if it
 // would stand out as one week's does in [Changes], which needs only one of the periods to be long.
 func Shifts(figures []Daily, alpha float64) []Shift {
 	shifts := make([]Shift, len(figures))
@@ -37,15 +38,17 @@ func Shifts(figures []Daily, alpha float64) []Shift {
 	for i, d := range figures {
 		// Leaving out the rare figures, whichever period they fall in, leaves the others more of alpha.
 		if len(d.Before) > 0 && len(d.After) > 0 && total(d.Before)+total(d.After) >= leastCount {
-			shifts[i].P = new(d.p())
+			shifts[i].P = new(min(d.p(), d.pApart()))
 			tested = append(tested, shifts[i].P)
 		}
 	}
 	slices.SortFunc(tested, func(a, b *float64) int { return cmp.Compare(*a, *b) })
-	holm := 0.0
-	for i, p := range tested {
-		holm = min(1, max(holm, *p*float64(len(tested)-i)))
-		*p = holm
+	// Benjamini and Hochberg's adjustment. A week against a week has no rank p under 1 in 1,716, so a correction that
+	// multiplies the least p by the number of figures would call all of a hundred sections noise, whatever they did.
+	adjusted := 1.0
+	for i, p := range slices.Backward(tested) {
+		adjusted = min(adjusted, *p*float64(len(tested))/float64(i+1))
+		*p = adjusted
 	}
 	for i, d := range figures {
 		shifts[i].Verdict = d.verdict(shifts[i].P != nil && *shifts[i].P < alpha)
@@ -104,6 +107,31 @@ func (d Daily) p() float64 {
 		variance += square(rank-(n+1)/2) / (n - 1)
 	}
 	return chiSquaredTail(square(gap)*n/float64(len(d.Before)*len(d.After))/variance, 1)
+}
+
+// pApart is for periods whose days do not overlap, of which ranks cannot tell how far apart they lie. It is Student's
+// two-sided test on logarithms, with at least the variance that chance alone gives to counts. Otherwise it is 1.
+func (d Daily) pApart() float64 {
+	df := float64(len(d.Before) + len(d.After) - 2)
+	if df < 2 || slices.Max(d.Before) >= slices.Min(d.After) && slices.Max(d.After) >= slices.Min(d.Before) {
+		return 1
+	}
+	var means [2]float64
+	var squares, byChance, weight float64
+	for i, days := range [][]int64{d.Before, d.After} {
+		logs, n := floats(days), float64(len(days))
+		for day, count := range logs {
+			logs[day] = math.Log1p(count)
+		}
+		means[i] = total(logs) / n
+		for _, x := range logs {
+			squares += square(x - means[i])
+		}
+		byChance += math.Exp(-means[i]) / n
+		weight += 1 / n
+	}
+	tSquared := square(means[1]-means[0]) / max(squares/df*weight, square(leastSpread)*weight, byChance)
+	return mathext.RegIncBeta(df/2, 0.5, df/(df+tSquared))
 }
 
 // shareAsFarOut is the share of all choices of some ranks whose sum lies at least gap from the middle.

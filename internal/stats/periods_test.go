@@ -44,32 +44,44 @@ func TestShiftVerdicts(t *testing.T) {
 	}
 }
 
-// Among 30 crawlers that vary by a third from day to day, only the one that triples should be called changed.
+// Figures vary by a third from day to day. Only those that are multiplied should be called changed.
 func TestShiftsOnSimulatedWeeks(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	week := func(usual float64) (days []int64) {
-		for range 7 {
-			days = append(days, int64(usual*math.Exp(0.3*random.NormFloat64())))
+	for _, c := range []struct {
+		days, figures, changed int
+		factor                 float64
+		leastFound             int // in a hundred
+	}{{7, 30, 1, 3, 80}, {7, 300, 1, 3, 70}, {7, 300, 300, 2, 90}, {4, 300, 100, 3, 75}, {7, 300, 0, 1, 0}, {3, 300, 0, 1, 0}} {
+		random := rand.New(rand.NewPCG(1, 2))
+		period := func(usual float64) (days []int64) {
+			for range c.days {
+				days = append(days, int64(usual*math.Exp(0.3*random.NormFloat64())))
+			}
+			return days
 		}
-		return days
-	}
-	const sites = 200
-	found, falseAlarms := 0, 0
-	for range sites {
-		figures := []Daily{{week(100), week(300)}}
-		for i := range 29 {
-			figures = append(figures, Daily{week(float64(10 + 30*i)), week(float64(10 + 30*i))})
+		const sites = 20
+		found, falseAlarms, alarmed := 0, 0, 0
+		for range sites {
+			figures := make([]Daily, c.figures)
+			for i := range figures {
+				usual, factor := float64(100+3*i), 1.0
+				if i < c.changed {
+					factor = c.factor
+				}
+				figures[i] = Daily{period(usual), period(factor * usual)}
+			}
+			before := falseAlarms
+			for i, shift := range Shifts(figures, 0.05) {
+				if i < c.changed && shift.Verdict == ChangeUp {
+					found++
+				} else if shift.Real() {
+					falseAlarms++
+				}
+			}
+			alarmed += min(1, falseAlarms-before)
 		}
-		shifts := Shifts(figures, 0.05)
-		if shifts[0].Verdict == ChangeUp {
-			found++
+		t.Logf("%+v: %d of %d changes found; %d false alarms, on %d of %d sites", c, found, sites*c.changed, falseAlarms, alarmed, sites)
+		if 100*found < c.leastFound*sites*c.changed || falseAlarms > 2+(sites+found)*7/100 {
+			t.Fail()
 		}
-		if slices.ContainsFunc(shifts[1:], Shift.Real) {
-			falseAlarms++
-		}
-	}
-	t.Logf("of %d sites, the change was found on %d, and %d had a false alarm", sites, found, falseAlarms)
-	if found < sites*85/100 || falseAlarms > sites*7/100 {
-		t.Fail()
 	}
 }
