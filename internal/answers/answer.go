@@ -70,39 +70,15 @@ func (a *Answer) addGroups(id, title, note string, groups *query.Groups) *Table 
 
 // add appends a row of texts, numbers and values. A nil is an empty cell.
 func (t *Table) add(cells ...any) {
-	row := make([]query.Value, len(cells))
-	for i, cell := range cells {
-		row[i] = valueOf(cell)
-	}
-	t.Rows, t.Of = append(t.Rows, row), max(t.Of, len(t.Rows)+1)
-}
-
-func valueOf(cell any) query.Value {
-	switch cell := cell.(type) {
-	case query.Value:
-		return cell
-	case string:
-		return query.TextValue(cell)
-	case int64:
-		return query.IntValue(cell)
-	case int:
-		return query.IntValue(int64(cell))
-	case float64:
-		return query.Value{Kind: query.Float, Float: cell}
-	case *float64:
-		if cell != nil {
-			return valueOf(*cell)
-		}
-	}
-	return query.Value{Kind: query.Float, Null: true}
+	t.Rows, t.Of = append(t.Rows, query.RowOf(cells...)), max(t.Of, len(t.Rows)+1)
 }
 
 // ratio is null when there is nothing to divide by.
 func ratio(part, whole int64) query.Value {
 	if whole == 0 {
-		return valueOf(nil)
+		return query.ValueOf(nil)
 	}
-	return valueOf(float64(part) / float64(whole))
+	return query.ValueOf(float64(part) / float64(whole))
 }
 
 // Cell returns a row's value in the column that has a name.

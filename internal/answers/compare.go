@@ -256,7 +256,7 @@ func (c *comparison) addTimes(days *query.Groups, periods []*query.Groups) {
 		t.add(periods[0].Measures[i].Name, before, after, growth(float64(before), float64(after)), shift.P, shift.Verdict)
 		if shift.Real() {
 			c.changes = append(c.changes, change{fmt.Sprintf("The %s response time %s from %s to %s.",
-				names("median", "95th percentile of the")[i], verb(shift), Duration(before), Duration(after)), math.Inf(1)})
+				names("median", "95th percentile of the")[i], verb(shift), duration(before), duration(after)), math.Inf(1)})
 		}
 	}
 }

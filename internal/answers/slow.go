@@ -34,7 +34,7 @@ func Slow(ctx context.Context, snapshot *dataset.Snapshot, f query.Filter, top i
 		a.note("%s of the %s have no response time, and are left out.", comma(requests-timed), plural(requests, "request"))
 	}
 	a.say("%s took %s in all. Half were answered within %s, and 95%% within %s.",
-		plural(timed, "request"), Duration(spent), Duration(total[2].Int), Duration(total[3].Int))
+		plural(timed, "request"), duration(spent), duration(total[2].Int), duration(total[3].Int))
 	for i, what := range names("kind", "crawler", "section", "URL") {
 		if ranked := groups[1+i].Top; len(ranked) > 0 && spent > 0 {
 			first := ranked[0]

@@ -67,8 +67,7 @@ func repeats(path string) bool {
 	if strings.Count(path, "/") < 3 {
 		return false
 	}
-	var room [16]string
-	parts := slices.AppendSeq(room[:0], strings.SplitSeq(path, "/"))
+	parts := strings.Split(path, "/")
 	slices.Sort(parts)
 	for i := 2; i < len(parts); i++ {
 		if parts[i] == parts[i-2] && strings.Trim(parts[i], "0123456789") != "" {

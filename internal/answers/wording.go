@@ -12,9 +12,7 @@ import (
 
 func comma[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
-func plural[N int | int64](n N, noun string) string {
-	return comma(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
-}
+func plural[N int | int64](n N, noun string) string { return english.Plural(int(n), noun, "") }
 
 func percent(part, whole int64) string { return query.SpellShare(ratio(part, whole).Float) }
 
@@ -26,8 +24,8 @@ func decimal(x float64) string {
 	return strconv.FormatFloat(x, 'g', 3, 64)
 }
 
-// Duration spells milliseconds in a unit that suits them.
-func Duration(millis int64) string {
+// duration spells milliseconds in a unit that suits them.
+func duration(millis int64) string {
 	switch seconds := float64(millis) / 1000; {
 	case seconds < 1:
 		return fmt.Sprintf("%d ms", millis)

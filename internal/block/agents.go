@@ -22,7 +22,8 @@ type agentRule struct {
 	clients  map[string]bool
 }
 
-// isSafe lets a fleet's rule stop some requests of unknown kind: on a quiet day the fleet itself is unknown.
+// isSafe reports whether a rule would stop no person and no other crawler. A fleet's rule may stop some requests of
+// unknown kind, since that is what the fleet's own are judged on a quiet day.
 func (r *agentRule) isSafe() bool {
 	return !r.person && !r.verified && !r.known && (r.crawler != "" || r.others <= r.suspects)
 }

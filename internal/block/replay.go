@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"logmill/internal/judge"
 )
@@ -71,10 +72,10 @@ func (p *Plan) Summary() []string {
 	}
 	largestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(p.leftOut[b], p.leftOut[a]), cmp.Compare(a, b)) }
 	for _, why := range slices.SortedFunc(maps.Keys(p.leftOut), largestFirst) {
-		sentences = append(sentences, fmt.Sprintf("Left out: %s from %s.", counted(p.leftOut[why], "request", "requests"), why))
+		sentences = append(sentences, fmt.Sprintf("Left out: %s from %s.", english.Plural(int(p.leftOut[why]), "request", ""), why))
 	}
 	if p.unseen > 0 {
-		sentences = append(sentences, fmt.Sprintf("Left out: %s beyond the busiest %s.", counted(int64(p.unseen), "visitor", "visitors"), humanize.Comma(maxVisitors)))
+		sentences = append(sentences, fmt.Sprintf("Left out: %s beyond the busiest %s.", english.Plural(p.unseen, "visitor", ""), humanize.Comma(maxVisitors)))
 	}
 	return sentences
 }
@@ -87,21 +88,14 @@ func (p *Plan) describeRules() string {
 		}
 	}
 	var parts []string
-	add := func(n int, one, many string) {
+	add := func(n int, noun string) {
 		if n > 0 {
-			parts = append(parts, counted(int64(n), one, many))
+			parts = append(parts, english.Plural(n, noun, ""))
 		}
 	}
-	add(single, "address", "addresses")
-	add(len(p.Networks)-single, "network", "networks")
-	add(len(p.Agents), "agent", "agents")
-	add(len(p.Tokens), "crawler", "crawlers")
+	add(single, "address")
+	add(len(p.Networks)-single, "network")
+	add(len(p.Agents), "agent")
+	add(len(p.Tokens), "crawler")
 	return strings.Join(parts, ", ")
-}
-
-func counted(n int64, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return humanize.Comma(n) + " " + many
 }

@@ -95,7 +95,7 @@ func addAnswerFlags(cmd *cobra.Command) func(dir string, ask answers.Func) error
 	tableID := flags.String("table", "", "print only the table with this `ID`")
 	asJSON := flags.Bool("json", false, "print the answer as JSON")
 	asCSV := flags.Bool("csv", false, "print one table as CSV: --table, or else the first")
-	parseFilter, setLimits := addFilterFlags(cmd), addLimitFlags(cmd)
+	parseFilter := addQueryFlags(cmd)
 	return func(dir string, ask answers.Func) error {
 		filter, err := parseFilter()
 		switch {
@@ -107,9 +107,6 @@ func addAnswerFlags(cmd *cobra.Command) func(dir string, ask answers.Func) error
 			return usagef("give --json or --csv, not both")
 		case *asCSV && !flags.Changed("top"):
 			*top = 0 // nothing in a CSV file would show that it was cut
-		}
-		if _, err := setLimits(); err != nil {
-			return err
 		}
 		ctx, store := cmd.Context(), hdfsio.New()
 		defer store.Close()

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
 	"logmill/hdfsio"
@@ -26,16 +24,15 @@ The rules are replayed over the stored requests. What they would have stopped go
 		Args: cobra.ExactArgs(1),
 	}
 	to := cmd.Flags().String("to", string(block.List), "write rules in this `FORMAT`: list, nginx, apache, nftables or robots")
-	parseFilter, limits := addFilterFlags(cmd), addLimitFlags(cmd)
+	parseFilter := addQueryFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		format, err := block.ParseFormat(*to)
 		if err != nil {
 			return usagef("--to: %w", err)
 		}
-		filter, filterErr := parseFilter()
-		_, limitsErr := limits()
-		if err := cmp.Or(filterErr, limitsErr); err != nil {
+		filter, err := parseFilter()
+		if err != nil {
 			return err
 		}
 		store := hdfsio.New()

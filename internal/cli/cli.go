@@ -89,3 +89,12 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	}
 	return code
 }
+
+// printNotes prints each note on a line, harmless to a terminal. Empty ones are passed over.
+func printNotes(out io.Writer, notes ...string) {
+	for _, note := range notes {
+		if note != "" {
+			fmt.Fprintln(out, termtext.Escape(note))
+		}
+	}
+}

@@ -26,7 +26,7 @@ of which either may be left out.`,
 		Args: cobra.ExactArgs(3),
 	}
 	answer := addAnswerFlags(cmd)
-	cmd.Flags().Lookup("since").Hidden, cmd.Flags().Lookup("until").Hidden = true, true // defined only so that the error can say why they do not apply
+	hideFlags(cmd, "since", "until") // defined only so that the error can say why they do not apply
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		before, beforeErr := answers.ParsePeriod(args[1])
 		after, afterErr := answers.ParsePeriod(args[2])

@@ -154,7 +154,8 @@ func answerLines(r io.Reader, out *bufio.Writer, answer func(line []byte)) error
 		if !continued {
 			answer(line)
 		}
-		if continued = more; in.Buffered() == 0 {
+		continued = more
+		if in.Buffered() == 0 {
 			if err := out.Flush(); err != nil {
 				return err
 			}

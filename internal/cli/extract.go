@@ -75,7 +75,7 @@ Its extension (.parquet, .csv or .jsonl) or --to gives the format. With -o - the
 			})
 			printNotes(cmd.ErrOrStderr(), note)
 			if err == nil && !*quiet {
-				fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s %s.\n", humanize.Comma(rows), english.PluralWord(int(rows), "request", ""))
+				fmt.Fprintf(cmd.ErrOrStderr(), "Wrote %s.\n", english.Plural(int(rows), "request", ""))
 			}
 			return err
 		}

@@ -1,12 +1,23 @@
 package cli
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"logmill/internal/query"
 )
+
+// addQueryFlags gives cmd the filters and the limits. Call the result in RunE.
+func addQueryFlags(cmd *cobra.Command) func() (query.Filter, error) {
+	parseFilter, setLimits := addFilterFlags(cmd), addLimitFlags(cmd)
+	return func() (query.Filter, error) {
+		filter, filterErr := parseFilter()
+		_, limitsErr := setLimits()
+		return filter, cmp.Or(filterErr, limitsErr)
+	}
+}
 
 // addFilterFlags gives cmd the FILTERS flags, but for any that it has defined in its own way.
 // Call the result in RunE; its error is a usage error.

@@ -111,7 +111,7 @@ func printForgotten(out io.Writer, f *pipeline.Forgotten, dryRun bool) {
 	if dryRun {
 		verb = "Would forget"
 	}
-	fmt.Fprint(out, verb, " ", humanize.Comma(f.Requests), " ", english.PluralWord(int(f.Requests), "request", ""))
+	fmt.Fprint(out, verb, " ", english.Plural(int(f.Requests), "request", ""))
 	if days := slices.Sorted(maps.Keys(f.Days)); len(days) > 0 {
 		fmt.Fprintf(out, " on %s, from %s to %s", english.Plural(len(days), "day", ""), days[0], days[len(days)-1])
 	}

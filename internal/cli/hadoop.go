@@ -39,7 +39,8 @@ func addHadoopFlags(cmd *cobra.Command) func(machine mapreduce.Limits) (mapreduc
 		}
 		for _, define := range *defines {
 			key, value, ok := strings.Cut(define, "=")
-			if key = strings.TrimSpace(key); !ok || key == "" {
+			key = strings.TrimSpace(key)
+			if !ok || key == "" {
 				return nil, usagef("-D takes KEY=VALUE, such as -D mapreduce.job.priority=HIGH")
 			}
 			runner.Settings[key] = value

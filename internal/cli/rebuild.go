@@ -27,12 +27,10 @@ result can change are derived. It also checks every file, and makes again those 
 	quiet := flags.BoolP("quiet", "q", false, "print only errors and warnings")
 	configFile := flags.String("config", "", "read options from this TOML `FILE`, as run does")
 	runOptions := addRunFlags(cmd, available)
-	for _, name := range []string{"output", "metrics"} { // so that run's config file serves here too
-		flags.String(name, "", "")
-		_ = flags.MarkHidden(name)
-	}
+	flags.String("output", "", "") // these three let run's config file serve here too
+	flags.String("metrics", "", "")
 	flags.Bool("keep-going", false, "")
-	_ = flags.MarkHidden("keep-going")
+	hideFlags(cmd, "output", "metrics", "keep-going")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		config, err := fillFlags(cmd.Flags(), configFile)

@@ -27,17 +27,14 @@ clients, URLs, conduct and load cover the newest weeks, and say so; --all-weeks 
 	}
 	output := cmd.Flags().StringP("output", "o", "", "write a copy to this `FILE`, or - for standard output")
 	allWeeks := cmd.Flags().Bool("all-weeks", false, "read the large tables for the whole period")
-	parseFilter, limits := addFilterFlags(cmd), addLimitFlags(cmd)
+	parseFilter := addQueryFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, dir, path := cmd.Context(), args[0], *output
 		filter, err := parseFilter()
 		if err != nil {
 			return err
 		}
-		if _, err := limits(); err != nil {
-			return err
-		}
-		if path == "" && filter.String() != "" {
+		if path == "" && !filter.IsZero() {
 			return usagef("a filtered report is a copy: name it with -o FILE")
 		}
 		stores := hdfsio.New()
@@ -52,7 +49,7 @@ clients, URLs, conduct and load cover the newest weeks, and say so; --all-weeks 
 		options := report.Options{Filter: filter, AllWeeks: *allWeeks}
 		if path == "" {
 			path = hdfsio.Join(dir, dataset.ReportFile)
-			err = dataset.Update(ctx, stores, dir, func(tx *dataset.Tx) error { return report.StageWith(ctx, tx, options) })
+			err = dataset.Update(ctx, stores, dir, func(tx *dataset.Tx) error { return report.Stage(ctx, tx, options) })
 		} else {
 			err = writeOutput(snapshot.Limit(ctx), stores, path, cmd.OutOrStdout(), func(out io.Writer) error { return report.Write(ctx, out, snapshot, options) })
 		}

@@ -4,6 +4,7 @@ import (
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"logmill/jobs"
 )
@@ -54,4 +55,16 @@ func newRoot(available []*jobs.Job) *cobra.Command {
 		newStatsCommand(),
 	)
 	return root
+}
+
+// definedFlags returns the flags that cmd has so far.
+func definedFlags(cmd *cobra.Command) (all []*pflag.Flag) {
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { all = append(all, flag) })
+	return all
+}
+
+func hideFlags(cmd *cobra.Command, names ...string) {
+	for _, name := range names {
+		cmd.Flags().Lookup(name).Hidden = true
+	}
 }

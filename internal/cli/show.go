@@ -19,7 +19,6 @@ import (
 	"logmill/internal/dataset"
 	"logmill/internal/export"
 	"logmill/internal/query"
-	"logmill/internal/termtext"
 )
 
 // showFlags say what to show of a table, and how.
@@ -102,21 +101,6 @@ does not add up, such as distinct_pages, is shown only where a line stands for a
 		return out.Flush()
 	}
 	return cmd
-}
-
-// definedFlags returns the flags that cmd has so far.
-func definedFlags(cmd *cobra.Command) (all []*pflag.Flag) {
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { all = append(all, flag) })
-	return all
-}
-
-// printNotes prints each note on a line, harmless to a terminal. Empty ones are passed over.
-func printNotes(out io.Writer, notes ...string) {
-	for _, note := range notes {
-		if note != "" {
-			fmt.Fprintln(out, termtext.Escape(note))
-		}
-	}
 }
 
 func (f *showFlags) addWhere(filter query.Filter) (query.Filter, error) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -40,19 +41,15 @@ busiest is tested. FILE.csv, or - for standard input, has the columns crawler,we
 	purposes := flags.StringSlice("purpose", nil, "test crawlers of these `PURPOSES`, such as search,ai-training, or all (default: all but library,monitor,scanner)")
 	asJSON := flags.Bool("json", false, "print the whole result as JSON")
 	parseFilter := addFilterFlags(cmd)
-	for _, name := range []string{"client", "status", "kind", "verification", "method", "url"} {
-		flags.Lookup(name).Hidden = true // defined only so that the error can say why they do not apply
-	}
+	hideFlags(cmd, "client", "status", "kind", "verification", "method", "url") // defined only so that the error can say why they do not apply
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		filter, err := parseFilter()
 		if err != nil {
 			return err
 		}
-		if options.Purposes, err = parsePurposes(*purposes); err == nil {
-			err = options.Check()
-		}
-		if err != nil {
+		options.Purposes, err = parsePurposes(*purposes)
+		if err := cmp.Or(err, options.Check()); err != nil {
 			return usagef("%w", err)
 		}
 		result, err := analyse(cmd, args[0], filter, options)

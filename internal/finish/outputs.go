@@ -22,7 +22,7 @@ func Outputs(ctx context.Context, tx *dataset.Tx) error {
 	}
 	err := coverage.Stage(ctx, tx)
 	if err == nil && hasLogs {
-		err = report.Stage(ctx, tx)
+		err = report.Stage(ctx, tx, report.Options{})
 	}
 	return cmp.Or(beside.Wait(), err)
 }

@@ -9,8 +9,8 @@ import (
 )
 
 // A group's totals are a row of 64-bit cells. The first is the tally: the number of rows in the group. The others
-// are the measures that combine, such as sums. In a stored table, a group of one row has that row's [place], with its
-// bits inverted, as its tally, so that the columns that do not combine can be read from there afterwards.
+// are the measures that combine, such as sums. A group that is one row of a stored table has a negative tally instead:
+// the row's [place] with its bits inverted. The columns that do not combine are read from that place afterwards.
 
 const (
 	// nullCell is a measure with no value. It is the least integer, so it sorts last and loses every maximum.

@@ -2,12 +2,10 @@ package query
 
 import (
 	"slices"
-
-	"github.com/parquet-go/parquet-go"
 )
 
-// maxProbedRange bounds the values that a condition is tried on to judge a whole row group, and those whose verdict is kept.
-const maxProbedRange = 1000
+// maxVerdicts bounds the small integers and dictionary codes whose verdict is remembered.
+const maxVerdicts = 1000
 
 // check is a condition at work on a row group.
 type check struct {
@@ -75,35 +73,4 @@ func passingSmall[T int32 | int64](rows []int32, values []T, verdicts []verdict,
 		kept += oneIf(*known == passes)
 	}
 	return rows[:kept]
-}
-
-// judgeChunk tells from a row group's statistics whether some of its rows may pass, and whether all must.
-func (c *check) judgeChunk() (some, all bool) {
-	chunk := c.chunk
-	if c.anyKind != nil {
-		return true, false
-	} else if chunk == nil {
-		return false, false
-	}
-	least, most, ok := chunk.Bounds()
-	if !ok {
-		return true, false
-	}
-	if c.Kind == Text {
-		if !parquet.Equal(least, most) {
-			return true, false
-		}
-		some = c.text(least.String())
-		return some, some && chunk.NullCount() == 0
-	}
-	low, high := least.Int64(), most.Int64()
-	if low < 0 || high < low || high-low > maxProbedRange {
-		return true, false
-	}
-	all = chunk.NullCount() == 0
-	for offset := range high - low + 1 {
-		ok := c.integer(low + offset)
-		some, all = some || ok, all && ok
-	}
-	return some, all
 }

@@ -1,15 +1,12 @@
 package query
 
 import (
-	"cmp"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 
-	"logmill/internal/civil"
 	"logmill/internal/parquetio"
 )
 
@@ -108,60 +105,4 @@ func describe(node *parquet.Column) (Column, error) {
 
 func unreadable(node *parquet.Column) error {
 	return fmt.Errorf("column %q has type %s; use text, signed integers, floats, booleans, dates or timestamps", node.Name(), node.Type())
-}
-
-// Value is one cell. A null one holds the zero of its kind.
-type Value struct {
-	Kind  Kind
-	Null  bool
-	Int   int64 // an Integer; a Boolean as 0 or 1; a Date in days, or a Timestamp in its column's Unit, since 1970
-	Float float64
-	Text  string
-	unit  time.Duration
-}
-
-// TextValue returns a Text.
-func TextValue(text string) Value { return Value{Kind: Text, Text: text} }
-
-// IntValue returns an Integer.
-func IntValue(n int64) Value { return Value{Kind: Integer, Int: n} }
-
-// Time returns a Date or Timestamp in UTC.
-func (v Value) Time() time.Time {
-	if v.Kind != Timestamp {
-		return civil.Date(v.Int).Time()
-	}
-	perSecond := int64(time.Second / v.unit)
-	return time.Unix(v.Int/perSecond, v.Int%perSecond*int64(v.unit)).UTC()
-}
-
-// Number returns an Integer or a Float.
-func (v Value) Number() float64 { return float64(v.Int) + v.Float }
-
-// String spells v plainly: numbers without grouping, dates and times as in RFC 3339, null as nothing.
-func (v Value) String() string {
-	switch {
-	case v.Null || v.Kind == Text:
-		return v.Text
-	case v.Kind == Integer:
-		return strconv.FormatInt(v.Int, 10)
-	case v.Kind == Float:
-		return strconv.FormatFloat(v.Float, 'g', -1, 64)
-	case v.Kind == Boolean:
-		return strconv.FormatBool(v.Int != 0)
-	case v.Kind == Date:
-		return v.Time().Format(time.DateOnly)
-	}
-	return v.Time().Format(time.RFC3339Nano)
-}
-
-// Compare orders two values of one kind, nulls first.
-func (v Value) Compare(w Value) int {
-	switch {
-	case v.Null && !w.Null:
-		return -1
-	case w.Null && !v.Null:
-		return 1
-	}
-	return cmp.Or(cmp.Compare(v.Int, w.Int), cmp.Compare(v.Float, w.Float), cmp.Compare(v.Text, w.Text))
 }

@@ -58,7 +58,7 @@ func (s *selection) numberPairs(a []int32, aCount int, b []int32, bCount int) (n
 	return numbers, int(next)
 }
 
-// sortByCode returns the places of some codes in the order of the codes, and where each code's end there.
+// sortByCode returns the places of some codes, sorted by code, and for each code where its places end among them.
 func (s *selection) sortByCode(codes []int32, count int) (order, ends []int32) {
 	order, ends = s.int32s(len(codes)), zeros(s.int32s(count))
 	for _, code := range codes {

@@ -152,7 +152,7 @@ func (t *Table) dateConditions(f Filter) (all []condition) {
 	switch {
 	case f.Period.IsZero():
 	case t.hasDate("day"):
-		add("day", func(day int64) bool { return f.MatchDay(civil.Date(day).Time()) })
+		add("day", func(day int64) bool { return f.MatchDate(civil.Date(day)) })
 	default:
 		add("week", func(week int64) bool { return f.MatchWeek(civil.Date(week).Time()) })
 	}

@@ -28,7 +28,7 @@ type cursor struct {
 	start, end int64  // the page's rows
 	row        int64  // the next row of the page
 	value      int    // and its place among the page's values, which leave out nulls
-	bytes      string // a plain text page's, which all its strings share
+	bytes      string // the content of a page of plain text, which the page's strings are cut from
 	dictionary Vector
 }
 
@@ -95,7 +95,8 @@ func (c *cursor) seek(row int64) error {
 			parquet.Release(c.page)
 		}
 		var err error
-		if c.page, err = c.pages.ReadPage(); errors.Is(err, io.EOF) {
+		c.page, err = c.pages.ReadPage()
+		if errors.Is(err, io.EOF) {
 			return io.ErrUnexpectedEOF
 		} else if err != nil {
 			return err

@@ -32,13 +32,6 @@ func (f *Filter) MatchLine(site, client, method, url []byte) bool {
 	return f.MatchSite(lend(site)) && f.MatchClient(lend(client)) && allows(f.Methods, lend(method)) && f.MatchURL(lend(url))
 }
 
-// MatchDay reports whether f chooses the calendar day that t falls on in its own location.
-func (f *Filter) MatchDay(t time.Time) bool {
-	year, month, day := t.Date()
-	midnight := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	return f.Period.Touches(midnight, midnight)
-}
-
 // MatchWeek reports whether f chooses any day of the week that starts at first, a midnight UTC.
 func (f *Filter) MatchWeek(first time.Time) bool {
 	return f.Period.Touches(first, first.AddDate(0, 0, 6))

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"logmill/internal/civil"
 )
 
 func mustFilter(t testing.TB, text FilterText) Filter {
@@ -72,13 +74,12 @@ func TestFilterMatchesSingleValues(t *testing.T) {
 	none := Filter{Sites: []string{NoSite}}
 	for i, chosen := range []bool{
 		f.MatchSite("example.org"), !f.MatchSite(""), none.MatchSite(""), !none.MatchSite("example.org"),
-		f.MatchDay(day(6)), f.MatchDay(day(32).Add(-time.Second)), !f.MatchDay(day(5)), !f.MatchDay(day(32)),
-		f.MatchDay(day(6).Add(-time.Hour).In(time.FixedZone("", 7200))),
+		f.MatchDate(civil.DateOf(day(6))), f.MatchDate(civil.DateOf(day(31))), !f.MatchDate(civil.DateOf(day(5))), !f.MatchDate(civil.DateOf(day(32))),
 		f.MatchWeek(day(4)), !f.MatchWeek(day(-3)), !f.MatchWeek(day(32)),
 		f.MatchCrawler("Googlebot"), !f.MatchCrawler("Googlebot-Image"), !f.MatchCrawler(""),
 		f.MatchClient("2001:db8::1"), f.MatchClient("10.1.2.3"), f.MatchClient("host.example"), !f.MatchClient("10.2.0.0"),
 		f.MatchStatus(401), f.MatchStatus(599), !f.MatchStatus(404),
-		none.MatchDay(day(1)), none.MatchCrawler(""), none.MatchClient("x"), none.MatchStatus(200),
+		none.MatchDate(civil.DateOf(day(1))), none.MatchCrawler(""), none.MatchClient("x"), none.MatchStatus(200),
 	} {
 		if !chosen {
 			t.Errorf("case %d is wrong", i)

@@ -20,8 +20,7 @@ type Grouping struct {
 	Top     int  // how many groups to return; 0 for all
 	Offset  int  // how many to pass over first
 
-	Search string // keeps the groups that have this text in their key, in any letter case
-	Only   Filter // narrows the query's filter for this grouping alone
+	Only Filter // narrows the query's filter for this grouping alone
 	// Having, if set, keeps the groups whose measures it accepts. The others still count in the Total.
 	// It must not keep the slice, or go by a percentile, which may not be known yet.
 	Having func(measures []Value) bool

@@ -48,7 +48,7 @@ func TestPagesAndStreamsAreSlicesOfTheWhole(t *testing.T) {
 	snapshot, _ := randomTable(t)
 	table := must(Open(t.Context(), snapshot, "t"))
 	withLittleMemory(t)
-	for _, g := range []Grouping{{SortBy: "peak"}, {SortBy: "seconds", Reverse: true}, {SortBy: "client", Reverse: true}, {SortBy: "status", Search: "0.0.3"}} {
+	for _, g := range []Grouping{{SortBy: "peak"}, {SortBy: "seconds", Reverse: true}, {SortBy: "client", Reverse: true}, {SortBy: "status", Only: Filter{}.Contains("0.0.3", "client")}} {
 		g.By = []string{"client", "status"}
 		whole := must(table.Group(t.Context(), Filter{}, g))
 		column := slices.Index(Names(slices.Concat(whole.By, whole.Measures)), g.SortBy)
@@ -61,7 +61,7 @@ func TestPagesAndStreamsAreSlicesOfTheWhole(t *testing.T) {
 		}) {
 			t.Errorf("%+v: the %d groups are not in order", g, len(whole.Top))
 		}
-		if slices.ContainsFunc(whole.Top, func(found Group) bool { return !strings.Contains(found.Key[0].Text, g.Search) }) {
+		if slices.ContainsFunc(whole.Top, func(found Group) bool { return !g.Only.IsZero() && !strings.Contains(found.Key[0].Text, "0.0.3") }) {
 			t.Errorf("%+v: a group lacks the text", g)
 		}
 		g.Offset = 100

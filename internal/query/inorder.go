@@ -189,9 +189,10 @@ func scanSorted(ctx context.Context, from *mapreduce.Shuffle, batch *Batch, visi
 			}
 			batch.Rows++
 		}
-		if err = ctx.Err(); err == nil {
-			err = visit(batch)
+		if err := ctx.Err(); err != nil {
+			return err
 		}
+		err = visit(batch)
 	}
 	return err
 }

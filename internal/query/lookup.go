@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/parquet-go/parquet-go"
 )
 
 // place is where a row is stored: its part's index among those that the filter chooses, and then its row there.
@@ -49,9 +51,7 @@ func (t *Table) lookUp(ctx context.Context, f Filter, p *plan) error {
 			end := start + place(group.NumRows())
 			n, _ := slices.BinarySearchFunc(lookups, end, func(l lookup, end place) int { return cmp.Compare(l.place, end) })
 			if n > 0 && err == nil {
-				if err = s.openCursors(file, group); err == nil {
-					err = s.fill(lookups[:n], start, wanted)
-				}
+				err = s.fill(file, group, lookups[:n], start, wanted)
 			}
 			lookups, start = lookups[n:], end
 		}
@@ -62,11 +62,14 @@ func (t *Table) lookUp(ctx context.Context, f Filter, p *plan) error {
 	return nil
 }
 
-// fill answers lookups, which are in order, from the open row group, whose first row is at start.
-func (s *scanner) fill(lookups []lookup, start place, wanted []int) error {
+// fill answers lookups, which are in order, from a row group whose first row is at start.
+func (s *scanner) fill(file *partFile, group parquet.RowGroup, lookups []lookup, start place, wanted []int) error {
+	if err := s.openCursors(file, group); err != nil {
+		return err
+	}
 	defer s.closeCursors()
 	for _, l := range lookups {
-		if err := s.loadBatch(nil, int64(l.place-start), 1); err != nil {
+		if err := s.loadBatch(int64(l.place-start), 1); err != nil {
 			return err
 		}
 		for i, v := range s.batch.Vectors {

@@ -13,8 +13,8 @@ import (
 // maxAbreast is how many segments are held at once to be merged by time. Where more overlap, the engine sorts them.
 const maxAbreast = 2
 
-// stretchFrom returns where a run of segments ends that has no time in common with those after it, and
-// how many of them reach into one second at most.
+// stretchFrom finds a run of overlapping segments that starts at first. It returns where the run ends, and the
+// most of its segments that overlap at any second.
 func (c *choice) stretchFrom(first int) (end, abreast int) {
 	var lasts []int64
 	for end = first; end < len(c.segments); end++ {
@@ -45,11 +45,12 @@ func (c *choice) openLane(ctx context.Context, info *requests.Info, inputs []*re
 	next, stop := iter.Pull(func(yield func(*lane) bool) {
 		err = c.read(ctx, info, func(s *selection) error {
 			rows, err := s.newRowSource(inputs)
-			if err = cmp.Or(err, s.loadStored(requests.Times)); err == nil {
-				byTime, _ := s.sortByCode(s.selected(s.Second), int(s.Last-s.First+1))
-				yield(&lane{selection: s, rowSource: rows, positions: byTime})
+			if err := cmp.Or(err, s.loadStored(requests.Times)); err != nil {
+				return err
 			}
-			return err
+			byTime, _ := s.sortByCode(s.selected(s.Second), int(s.Last-s.First+1))
+			yield(&lane{selection: s, rowSource: rows, positions: byTime})
+			return nil
 		})
 	})
 	l, _ := next()
@@ -84,7 +85,8 @@ func (c *choice) merge(ctx context.Context, segments []*requests.Info, inputs []
 		}
 		if len(segments) > 0 && segments[0].First < first {
 			var l *lane
-			if l, err = c.openLane(ctx, segments[0], inputs); l != nil {
+			l, err = c.openLane(ctx, segments[0], inputs)
+			if l != nil {
 				lanes = append(lanes, l)
 			}
 			segments = segments[1:]

@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-// Percentiles are dear where groups are many, as by URL, and an answer shows only those of its top groups. So a
-// sample of the segments tells which groups are likely to lead, and only their response times are gathered. A leader
-// that the sample missed takes a second scan. The answer is exact either way.
+// Percentiles are costly where groups are many, as by URL, yet an answer shows only those of its top groups. So a
+// sample of the segments tells which groups are likely to be at the top, and only their response times are gathered.
+// A top group that the sample missed takes a second scan. The answer is exact either way.
 const (
 	sampleEvery = 16
 	// leastSampledSegments is the size below which a sample saves nothing.
@@ -35,7 +35,7 @@ func (t *Table) groupRequests(ctx context.Context, f Filter, groupings []Groupin
 	all := slices.Clone(groupings)
 	for _, s := range spared {
 		all[s.place] = s.Grouping
-		all = append(all, Grouping{Measures: s.percentiles, Only: s.Only.Contains(s.Search, s.By...)}, s.percentilesOf(s.guesses))
+		all = append(all, Grouping{Measures: s.percentiles, Only: s.Only}, s.percentilesOf(s.guesses))
 	}
 	answers, err := t.answer(ctx, f, nil, all)
 	if err != nil {
@@ -55,7 +55,7 @@ func (t *Table) groupRequests(ctx context.Context, f Filter, groupings []Groupin
 	return answers[:len(groupings)], nil
 }
 
-// guessLeaders returns the groupings that are worth sparing, with the groups that lead in a sample.
+// guessLeaders returns the groupings whose percentiles are worth finding apart, with the groups that lead in a sample.
 func (t *Table) guessLeaders(ctx context.Context, f Filter, groupings []Grouping) ([]sparing, error) {
 	var candidates []sparing
 	var trials []Grouping

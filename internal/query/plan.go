@@ -17,7 +17,7 @@ const groupsPerPlan = 1 << 8
 type plan struct {
 	Grouping
 	keys  []Column
-	each  int // the leading keys, which name a section
+	each  int // how many of the keys, from the first, name a section of GroupEach
 	shown []Column
 	only  []condition
 
@@ -33,7 +33,7 @@ type plan struct {
 	group     mapreduce.Group
 
 	sortMeasure int // among shown, or -1
-	sortKey     int // the column after the section's that decides next
+	sortKey     int // without a sortMeasure, the column of By to sort by
 }
 
 // plan makes the plan that stands at some place among those of a query.
@@ -42,7 +42,7 @@ func (t *Table) plan(each []string, g Grouping, place int) (*plan, error) {
 	var keysErr, measuresErr, onlyErr error
 	p.keys, keysErr = t.columnsNamed(slices.Concat(each, g.By))
 	p.shown, measuresErr = t.columnsNamed(g.Measures)
-	p.only, onlyErr = t.conditions(g.Only.Contains(g.Search, g.By...))
+	p.only, onlyErr = t.conditions(g.Only)
 	if err := cmp.Or(keysErr, measuresErr, onlyErr); err != nil {
 		return nil, err
 	}

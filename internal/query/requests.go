@@ -104,7 +104,7 @@ func (t *Table) segments(f Filter) []*requests.Info {
 	f = f.In(t.store.zone)
 	first, last := f.Seconds()
 	chosen := slices.DeleteFunc(t.store.Segments(), func(info *requests.Info) bool {
-		return !weeks[info.Day.Week()] || !f.MatchDay(info.Day.Time()) || info.Last < first || info.First > last
+		return !weeks[info.Day.Week()] || !f.MatchDate(info.Day) || info.Last < first || info.First > last
 	})
 	if !t.sampled {
 		return chosen

@@ -225,7 +225,7 @@ func TestTheLeadersPercentilesAreExactWhetherOrNotASampleFindsThem(t *testing.T)
 		{By: []string{"url"}, Top: 3},
 		{By: []string{"site", "client"}, SortBy: "server_millis", Top: 2, Offset: 2},
 		{By: []string{"minute"}, SortBy: "minute", Top: 5, Only: Filter{}.Is("method", "GET")},
-		{By: []string{"url", "status"}, SortBy: "max_millis", Reverse: true, Top: 4, Search: "s1"},
+		{By: []string{"url", "status"}, SortBy: "max_millis", Reverse: true, Top: 4, Only: Filter{}.Contains("s1", "url")},
 	} {
 		g.Measures = allMeasures
 		if len(must(table.guessLeaders(t.Context(), Filter{}, []Grouping{g}))) == 0 {

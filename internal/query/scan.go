@@ -108,7 +108,7 @@ func newScanner(t *Table, columns []Column, conditions []condition, visit func(*
 			column, _ := t.Column(name)
 			cursors = append(cursors, s.cursorFor(column))
 		}
-		s.checks = append(s.checks, &check{c, cursors[0], cursors, make([]verdict, maxProbedRange)})
+		s.checks = append(s.checks, &check{c, cursors[0], cursors, make([]verdict, maxVerdicts)})
 	}
 	return s
 }
@@ -166,23 +166,15 @@ func (s *scanner) closeCursors() {
 
 // scanRowGroup reads the open row group, which is at start, from its row first up to end.
 func (s *scanner) scanRowGroup(ctx context.Context, part dataset.Part, start place, first, end int64) error {
-	var checks []*check
 	for _, c := range s.checks {
-		some, all := c.judgeChunk()
-		if !some {
-			return nil
-		}
-		if !all {
-			clear(c.verdicts) // each row group has its own dictionary
-			checks = append(checks, c)
-		}
+		clear(c.verdicts) // each row group has its own dictionary
 	}
 	defer s.closeCursors()
 	for ; first < end; first += batchRows {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := s.loadBatch(checks, first, int(min(batchRows, end-first))); err != nil {
+		if err := s.loadBatch(first, int(min(batchRows, end-first))); err != nil {
 			return s.table.partError(part, err)
 		}
 		if s.batch.Rows == 0 {
@@ -197,20 +189,21 @@ func (s *scanner) scanRowGroup(ctx context.Context, part dataset.Part, start pla
 }
 
 // loadBatch reads the filters' columns first, and the others only if some row is left.
-func (s *scanner) loadBatch(checks []*check, first int64, n int) error {
+func (s *scanner) loadBatch(first int64, n int) error {
 	b := &s.batch
 	b.Rows, b.chosen = n, resized(b.chosen, n)
 	for row := range b.chosen {
 		b.chosen[row] = int32(row)
 	}
-	for _, c := range checks {
+	for _, c := range s.checks {
 		for _, column := range c.all {
 			if err := column.load(first, n); err != nil {
 				return err
 			}
 		}
 		b.chosen = c.narrow(b.chosen)
-		if b.Rows = len(b.chosen); b.Rows == 0 {
+		b.Rows = len(b.chosen)
+		if b.Rows == 0 {
 			return nil
 		}
 	}

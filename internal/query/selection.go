@@ -14,7 +14,7 @@ type selection struct {
 	// A selection that was narrowed from another takes over the columns that the other has worked out.
 	wider  *selection
 	places []int32           // for each position, the same row's in wider
-	splits map[*split]*split // wider's, narrowed
+	splits map[*split]*split // each of wider's splits, cut down to these rows
 
 	columns map[*requestColumn]*coded
 	numbers map[*requestColumn]*numbers
@@ -149,10 +149,16 @@ func (s *selection) constant(cell int64) *coded {
 func (c *coded) set(v *Value, code int32) {
 	if c.text != nil {
 		v.Text = c.text(code)
-	} else if v.Int = c.cell(code); v.Int == nullCell {
-		v.Null, v.Int, v.Float = true, 0, 0
-	} else if v.Null = false; v.Kind == Float {
-		v.Int, v.Float = 0, cellFloat(v.Int)
+		return
+	}
+	cell := c.cell(code)
+	v.Null, v.Int, v.Float = cell == nullCell, 0, 0
+	switch {
+	case v.Null:
+	case v.Kind == Float:
+		v.Float = cellFloat(cell)
+	default:
+		v.Int = cell
 	}
 }
 
@@ -165,7 +171,9 @@ func (c *coded) appendKey(key mapreduce.Key, code int32) mapreduce.Key {
 }
 
 func (c *coded) codeAt(position int32) int32 {
-	if c.codes == nil {
+	if c.count == 1 { // as the site usually has; looking it up would miss the cache
+		return 0
+	} else if c.codes == nil {
 		return c.of[position]
 	}
 	return c.codes[c.of[position]]

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
 	"logmill/internal/dataset"
@@ -105,7 +104,7 @@ func (t *Table) ShowRequests(ctx context.Context, out io.Writer, f Filter, l Lis
 	if err != nil {
 		return err
 	}
-	footer := humanize.Comma(matched) + " " + english.PluralWord(int(matched), "request matches.", "requests match.")
+	footer := english.Plural(int(matched), "request matches.", "requests match.")
 	if shown < matched {
 		footer += fmt.Sprintf(" Showing the first %d; --top 0 shows all.", shown)
 	}

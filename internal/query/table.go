@@ -28,10 +28,10 @@ type Table struct {
 	snapshot *dataset.Snapshot
 	folder   func() (*Folder, error) // read when first needed
 	parts    []dataset.Part
-	store    *requestStore // only of the table Requests
-	order    *Listing      // in which its Scan goes
-	sampled  bool          // only every few segments are read
-	seen     *sync.Map     // if pinned, each part's checksum when first opened
+	store    *requestStore // set only for the table Requests
+	order    *Listing      // if set, the order in which Scan gives the requests
+	sampled  bool          // set if only one segment in sampleEvery is to be read
+	seen     *sync.Map     // in a pinned view, the checksum that each part had when it was first opened
 }
 
 // Open reads a table's schema.
@@ -106,10 +106,11 @@ func (t *Table) Column(name string) (Column, bool) {
 func (t *Table) columnsNamed(names []string) ([]Column, error) {
 	columns := make([]Column, len(names))
 	for i, name := range names {
-		var ok bool
-		if columns[i], ok = t.Column(strings.TrimSpace(name)); !ok {
+		column, ok := t.Column(strings.TrimSpace(name))
+		if !ok {
 			return nil, Misusef("%s has no column %q; it has %s", t.Name, name, strings.Join(Names(t.AllColumns()), ", "))
 		}
+		columns[i] = column
 	}
 	return columns, nil
 }

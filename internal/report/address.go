@@ -14,7 +14,7 @@ import (
 const (
 	viewChoice  = "view"  // the page that is open
 	panelChoice = "panel" // the panel that is open in it
-	listChoice  = "list"  // the table that the next four are about
+	listChoice  = "list"  // the table that is paged, sorted or searched by the next four
 	pageChoice  = "page"
 	sortChoice  = "sort"
 	orderChoice = "order"
@@ -135,7 +135,8 @@ func (f *folder) linkTo(file string, changes narrowing) string {
 		maps.Copy(choices, PageChoices(f.Served.Choices))
 	}
 	for name, value := range changes {
-		if choices.Set(name, value); value == "" || name == viewChoice && value == overview {
+		choices.Set(name, value)
+		if value == "" || name == viewChoice && value == overview {
 			choices.Del(name)
 		}
 	}

@@ -30,7 +30,7 @@ func (s *section) answer(from source, job string, ask answers.Func) {
 		return
 	}
 	a, err := s.ask(s.id, from.filter, ask)
-	if s.fail(err); err == nil {
+	if !s.fail(err) {
 		s.writeAnswer(a, from)
 	}
 }
@@ -83,7 +83,8 @@ func (s *section) answerTables(a *answers.Answer) {
 				t.addKeys(name)
 			}
 		}
-		if t.Rows, t.of = table.Rows, table.Of; len(t.Columns) <= 4 && !slices.Contains(table.Columns, "referrer") {
+		t.Rows, t.of = table.Rows, table.Of
+		if len(t.Columns) <= 4 && !slices.Contains(table.Columns, "referrer") {
 			narrow = append(narrow, t)
 		} else {
 			s.table(t)
@@ -103,8 +104,8 @@ func fromRequests(ask answers.Func) func(*section) {
 	return func(s *section) { s.answer(s.requests(), "requests", ask) }
 }
 
-// standing adds a list from a small table, for all the period, where the report of a run reads only some of the requests.
-func (s *section) standing(title string, from source, by []string, measures ...string) {
+// wholePeriodList adds a list from a small table, if the answer above it could read only some of the requests.
+func (s *section) wholePeriodList(title string, from source, by []string, measures ...string) {
 	if !s.requests().exact() && from.usable() {
 		s.list(s.id+"-all", title, "", from, by, measures...)
 	}
@@ -117,17 +118,17 @@ func slowSection(s *section) {
 		return
 	}
 	s.answer(s.requests(), "requests", answers.Slow)
-	s.standing("Server time over the whole period", s.whole(jobs.ResponseTimes.Name()), []string{"kind", "crawler"}, "server_millis", "timed")
+	s.wholePeriodList("Server time over the whole period", s.whole(jobs.ResponseTimes.Name()), []string{"kind", "crawler"}, "server_millis", "timed")
 }
 
 func budgetSection(s *section) {
 	s.answer(s.requests(), "requests", answers.CrawlBudget)
-	s.standing("Crawlers' requests over the whole period", s.whole(jobs.CrawlBudget.Name()).genuine(), []string{"crawler", "type"}, "requests", "bytes")
+	s.wholePeriodList("Crawlers' requests over the whole period", s.whole(jobs.CrawlBudget.Name()).genuine(), []string{"crawler", "type"}, "requests", "bytes")
 }
 
 func brokenSection(s *section) {
 	s.answer(s.requests(), "requests", answers.BrokenLinks)
-	s.standing("The most followed over the whole period", s.whole(jobs.BrokenLinks.Name()), s.bySite("url", "referrer"))
+	s.wholePeriodList("The most followed over the whole period", s.whole(jobs.BrokenLinks.Name()), s.bySite("url", "referrer"))
 }
 
 func brokenFindings(s *section) {
@@ -142,7 +143,7 @@ func brokenFindings(s *section) {
 
 func referralsSection(s *section) {
 	from := s.whole(jobs.ReferralsTable.Name())
-	if from.usable() && s.narrowed() { // the pages crawled could not follow
+	if from.usable() && s.narrowed() { // the table of pages crawled cannot follow such a filter
 		s.list("referrals-sources", "Visits by source", "", from, []string{"source", "channel"}, "visits")
 		return
 	}

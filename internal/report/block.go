@@ -47,7 +47,7 @@ func blockSection(s *section) {
 		return
 	}
 	plan, err := s.blockRules()
-	if s.fail(err); err != nil {
+	if s.fail(err) {
 		return
 	}
 	s.out.Add(`<p class="choices" role="group" aria-label="Write the rules for">`)

@@ -12,7 +12,7 @@ import (
 const (
 	// smallFolder is how many requests a folder can count and still have its tables read whole.
 	smallFolder = 500_000
-	// Of each large table of any other, the newest week is read, and those before it that fit both these.
+	// In a larger folder, a large table is read for its newest week, and for those before it that fit these two budgets.
 	rowBudget  = 100_000
 	weekBudget = 13
 	// The stored requests are read whole up to fewRequests. Of more, the newest days that fit requestBudget are,
@@ -43,7 +43,8 @@ func (f *folder) firstWeekWithinBudget(s source) *civil.Date {
 	// No row takes less than a byte or so, which saves opening small files to count them.
 	size := sum(parts[from:], func(p dataset.Part) int64 { return p.Size })
 	for i, rows := len(parts)-1, int64(0); size > rowBudget && i >= from; i-- {
-		if rows += f.countRows(parts[i]); rows > rowBudget {
+		rows += f.countRows(parts[i])
+		if rows > rowBudget {
 			from = min(i+1, len(parts)-1)
 		}
 	}
@@ -56,8 +57,7 @@ func (f *folder) firstWeekWithinBudget(s source) *civil.Date {
 
 func (f *folder) countRows(part dataset.Part) int64 {
 	file, err := f.snapshot.OpenPart(f.ctx, part)
-	if err != nil {
-		f.fail(err)
+	if f.fail(err) {
 		return 0
 	}
 	defer file.Close()
@@ -72,10 +72,12 @@ func (f *folder) newestRequests(s source) source {
 	}
 	var requests int64
 	for i, day := range slices.Backward(days) {
-		if requests += day.Requests; requests <= requestBudget {
+		requests += day.Requests
+		if requests <= requestBudget {
 			continue
 		}
-		if s.tooLarge = len(days)-1-i < leastDays; s.tooLarge {
+		if len(days)-1-i < leastDays {
+			s.tooLarge = true
 			return s
 		}
 		return s.within(days[i+1].Day, days[len(days)-1].Day, overBudget)

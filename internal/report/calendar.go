@@ -65,7 +65,7 @@ func (f *folder) readCalendar() {
 	}
 }
 
-func (f *folder) chosenDay(day civil.Date) bool { return f.Filter.MatchDay(day.Time()) }
+func (f *folder) chosenDay(day civil.Date) bool { return f.Filter.MatchDate(day) }
 
 // days returns the chosen days that have requests, in order.
 func (f *folder) days() []civil.Date {

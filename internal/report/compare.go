@@ -35,7 +35,7 @@ These take the place of From and To. The other filters hold.</p>`, beforeChoice,
 	})
 	if errors.As(err, new(query.MisuseError)) {
 		s.refuse("These cannot be compared", err)
-	} else if s.fail(err); err == nil {
+	} else if !s.fail(err) {
 		s.writeAnswer(a, from)
 	}
 }

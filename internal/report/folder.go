@@ -19,10 +19,10 @@ type folder struct {
 	zone     *time.Location
 	// wanted is the ID of the one table to find, if nothing else is.
 	wanted string
-	// rehearsal is set while questions are only put, and counts those that are still being answered.
+	// rehearsal is set in the copy that rehearse makes, where no question waits for its answer. It counts the open questions.
 	rehearsal *sync.WaitGroup
 
-	results *sync.Map // for once
+	results *sync.Map // what once has worked out, by key
 	*reading
 }
 
@@ -45,19 +45,21 @@ func newFolder(ctx context.Context, snapshot *dataset.Snapshot, o Options) *fold
 	}
 	f.AllWeeks = o.AllWeeks || o.Served != nil || !o.Filter.IsZero()
 	settings, err := query.ReadFolder(ctx, snapshot)
-	if f.fail(err); err == nil {
+	if !f.fail(err) {
 		f.Filter, f.zone = settings.Resolve(o.Filter), settings.Zone
 	}
 	f.readCalendar()
 	return f
 }
 
-func (f *folder) fail(err error) {
+// fail keeps the first error that matters, and reports whether err is an error at all.
+func (f *folder) fail(err error) bool {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	if f.failure == nil && !errors.Is(err, query.ErrNoTable) && !errors.Is(err, errRehearsal) {
 		f.failure = err
 	}
+	return err != nil
 }
 
 func (f *folder) err() error {

@@ -131,7 +131,8 @@ func (h *history) readCrawlers(f *folder) {
 	}
 }
 
-// readWhole finds what the crawlers are a share of. Among requests chosen for who made them, that would be all or none.
+// readWhole counts the requests that the crawlers are given as a share of. A filter on who made the requests is
+// left out of that count, or the share would be all or none.
 func (h *history) readWhole(f *folder) {
 	filter := f.Filter
 	h.wholeName = "the chosen requests"
@@ -151,7 +152,7 @@ func (f *folder) countBeside(s source, filter query.Filter) int64 {
 		s.filter = filter
 		return s.count()
 	}
-	// Asked like this, the heading has often read it already.
+	// The heading has often asked just this, and then the answer is remembered.
 	q := question{filter: filter, columns: []string{"status", "bytes"}, impostors: true}
 	if statuses := f.choose(q); statuses.exact() {
 		return requestsIn(statuses.totals([]string{"status"}, 0, "requests", "bytes"))

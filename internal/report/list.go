@@ -52,7 +52,7 @@ func (s *section) ranking(id string, from source, by []string, measures ...strin
 		from.filter = from.filter.Contains(w.find, from.columns(by)...)
 	}
 	row := func(group query.Group) []query.Value {
-		return slices.Concat(group.Key, group.Values[:1], []query.Value{valueOf(ratio(group.Values[0].Int, t.whole))}, group.Values[1:])
+		return slices.Concat(group.Key, group.Values[:1], query.RowOf(ratio(group.Values[0].Int, t.whole)), group.Values[1:])
 	}
 	if s.wanted != "" {
 		t.writeAll = func(out io.Writer) error {

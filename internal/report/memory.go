@@ -27,7 +27,7 @@ type Memory struct {
 
 type memory struct {
 	answer any
-	lasts  bool // it was read ahead, and makes room for no other
+	lasts  bool // set if it was read ahead; it is then never dropped to make room
 }
 
 // ReadAhead works out a snapshot's unfiltered pages, which are the slowest. If ctx ends, the next call goes on from there.
@@ -80,7 +80,8 @@ func (m *Memory) keep(snapshot *dataset.Snapshot, question string, answer memory
 	if commitOf(snapshot) != m.commit || rows > maxRemembered/2 || m.answers[question].lasts {
 		return
 	}
-	if m.rows += rows; m.rows > maxRemembered {
+	m.rows += rows
+	if m.rows > maxRemembered {
 		maps.DeleteFunc(m.answers, func(_ string, kept memory) bool { return !kept.lasts })
 		m.rows = rows
 	}

@@ -118,10 +118,7 @@ func (r *Report) build(page string) {
 }
 
 // Stage stages the report of everything that tx holds so far.
-func Stage(ctx context.Context, tx *dataset.Tx) error { return StageWith(ctx, tx, Options{}) }
-
-// StageWith is [Stage] with options.
-func StageWith(ctx context.Context, tx *dataset.Tx, o Options) error {
+func Stage(ctx context.Context, tx *dataset.Tx, o Options) error {
 	return tx.Write(ctx, dataset.ReportFile, func(out io.Writer) error { return Write(ctx, out, tx.Snapshot(), o) })
 }
 

@@ -189,7 +189,7 @@ func TestCoverage(t *testing.T) {
 			{Crawler: "Googlebot", Finding: coverage.NeverCrawled, URL: "/deep"},
 			{Crawler: "Googlebot", Finding: coverage.Orphan, URL: "/old", Fetches: 35},
 		})
-		return report.Stage(t.Context(), tx)
+		return report.Stage(t.Context(), tx, report.Options{})
 	})
 	if err != nil {
 		t.Fatal(err)

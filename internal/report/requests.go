@@ -48,7 +48,7 @@ func requestsSection(s *section) {
 		list, err := remembered(s.folder, fmt.Sprintf("list %#v %#v", filter, listing),
 			func() (*query.List, error) { return from.table.List(s.ctx, filter, listing) },
 			func(list *query.List) int64 { return 4 * int64(len(list.Rows)) })
-		if s.fail(err); err != nil {
+		if s.fail(err) {
 			return
 		}
 		t.Rows, t.of = list.Rows, int(list.Matched)

@@ -52,14 +52,15 @@ func (s source) groupInOneScan(g query.Grouping) ([]*query.Groups, error) {
 		joined.answers, joined.err = s.table.GroupAll(f.ctx, shared, joined.groupings...)
 		close(joined.done)
 	}
-	if <-joined.done; joined.err != nil {
+	<-joined.done
+	if joined.err != nil {
 		return nil, joined.err
 	}
 	return joined.answers[place : place+1], nil
 }
 
-// rehearse goes through a page as if every answer were empty. Its questions are so all put at once, and one scan
-// answers those that the sections would ask in turn. The result tells when they are answered.
+// rehearse builds the page once as if every answer were empty, which starts all its questions at the same time. One
+// scan then answers those that the sections would ask one after another. The result waits for those answers.
 func (f *folder) rehearse() *sync.WaitGroup {
 	blind := *f
 	blind.rehearsal, blind.results = new(sync.WaitGroup), new(sync.Map)

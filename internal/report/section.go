@@ -21,7 +21,7 @@ type section struct {
 	out      markup.Builder
 	findings []finding
 	found    *Table // the folder's wanted table, if it is here
-	// pieces come before out, and are whole once drawing has ended.
+	// pieces is the markup that comes before out. Those that meanwhile draws are ready once drawing has ended.
 	pieces  []*markup.HTML
 	drawing sync.WaitGroup
 }
@@ -115,7 +115,8 @@ func (s *section) sideBySide(fill func()) {
 
 func (s *section) card(title, note string, fill func()) {
 	s.out.Add(`<div class="card"><h3>{}</h3>`, title)
-	if note = s.words(note); note != "" {
+	note = s.words(note)
+	if note != "" {
 		s.out.Add(`<p class="note">{}</p>`, note)
 	}
 	fill()

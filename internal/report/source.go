@@ -21,10 +21,10 @@ type source struct {
 	tooLarge bool
 	// part is why it covers only some of the chosen requests, as the end of a sentence.
 	part string
-	// cut is set if that shows in the filter's period.
+	// cut is set if it covers only a part because the filter's period has been shortened.
 	cut bool
 
-	// each is a column and its value, if totals are those of one value among many that a file shows.
+	// each is set by oneOf: a column, and the value of it whose totals are wanted.
 	each []string
 }
 
@@ -159,8 +159,7 @@ func rowsOf[Row any](s source) []Row {
 	}
 	var rows []Row
 	for row, err := range query.RowsOf[Row](s.folder.ctx, s.table, s.filter) {
-		if err != nil {
-			s.folder.fail(err)
+		if s.folder.fail(err) {
 			return nil
 		}
 		rows = append(rows, row)
@@ -193,7 +192,7 @@ func (s source) during() string {
 
 // days spells the days with requests that s covers.
 func (s source) days() string {
-	days := slices.DeleteFunc(s.folder.days(), func(day civil.Date) bool { return !s.filter.MatchDay(day.Time()) })
+	days := slices.DeleteFunc(s.folder.days(), func(day civil.Date) bool { return !s.filter.MatchDate(day) })
 	if len(days) == 0 {
 		return s.filter.Period.String()
 	}

@@ -99,37 +99,7 @@ func (t *Table) addKeys(names ...string) {
 }
 
 // add appends a row. A nil pointer is an empty cell.
-func (t *Table) add(cells ...any) {
-	row := make([]query.Value, len(cells))
-	for i, cell := range cells {
-		row[i] = valueOf(cell)
-	}
-	t.Rows = append(t.Rows, row)
-}
-
-func valueOf(cell any) query.Value {
-	switch cell := cell.(type) {
-	case query.Value:
-		return cell
-	case string:
-		return query.TextValue(cell)
-	case int:
-		return query.IntValue(int64(cell))
-	case int64:
-		return query.IntValue(cell)
-	case float64:
-		return query.Value{Kind: query.Float, Float: cell}
-	case *int64:
-		if cell != nil {
-			return valueOf(*cell)
-		}
-	case *float64:
-		if cell != nil {
-			return valueOf(*cell)
-		}
-	}
-	return query.Value{Kind: query.Float, Null: true}
-}
+func (t *Table) add(cells ...any) { t.Rows = append(t.Rows, query.RowOf(cells...)) }
 
 // WriteCSV writes every row of t.
 func (t *Table) WriteCSV(out io.Writer) error {

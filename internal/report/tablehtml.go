@@ -158,15 +158,15 @@ func writeNumber(out *markup.Builder, value query.Value, format format, largest 
 	}
 	part := value.Number() / float64(largest)
 	var shown string
-	switch format {
+	switch length := strconv.Itoa(int(math.Ceil(barSteps * part))); format {
 	case asCount:
 		out.Add(`<td class="n">{}</td>`, comma(value.Int))
 		return
 	case asBar:
-		out.Add(`<td class="n bar w{}">{}</td>`, strconv.Itoa(int(math.Ceil(barSteps*part))), comma(value.Int))
+		out.Add(`<td class="n bar w{}">{}</td>`, length, comma(value.Int))
 		return
 	case asHeat:
-		out.Add(`<td class="n heat w{}">{}</td>`, strconv.Itoa(int(math.Ceil(barSteps*part))), comma(value.Int))
+		out.Add(`<td class="n heat w{}">{}</td>`, length, comma(value.Int))
 		return
 	case asBytes:
 		shown = spellBytes(value.Int)
@@ -177,7 +177,8 @@ func writeNumber(out *markup.Builder, value query.Value, format format, largest 
 	case asP:
 		shown = stats.FormatP(value.Float)
 	default:
-		if shown = humanize.FormatFloat("#,###.##", value.Number()); value.Number() >= 1000 {
+		shown = humanize.FormatFloat("#,###.##", value.Number())
+		if value.Number() >= 1000 {
 			shown = comma(int64(math.Round(value.Number())))
 		}
 	}

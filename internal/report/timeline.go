@@ -50,10 +50,12 @@ func (f *folder) timeAxis(by string) (partial timeAxis) {
 			a.length, a.name = time.Duration(weeks+1)*7*day, plural(weeks+1, "week")
 		}
 		a.start = a.at(a.place(begin))
-		if a.columns = a.place(end) + 1; a.columns > maxStretches {
+		a.columns = a.place(end) + 1
+		if a.columns > maxStretches {
 			continue
 		}
-		if a.from = f.having(g.column, by); a.from.exact() {
+		a.from = f.having(g.column, by)
+		if a.from.exact() {
 			return a
 		}
 		if a.from.usable() && (!partial.from.usable() || g.length == day) {
@@ -116,7 +118,7 @@ func (s *section) stretch(a timeAxis, place int) chart.Stretch {
 func (s *section) cutsInto(end time.Time, length time.Duration) bool {
 	from, to := s.Filter.Seconds()
 	if length >= day {
-		return !s.Filter.MatchDay(end) || len(s.Filter.Times) > 0
+		return !s.Filter.MatchDate(civil.DateOf(end)) || len(s.Filter.Times) > 0
 	}
 	return end.Unix() < from || end.Unix()+59 > to
 }

@@ -162,7 +162,8 @@ func weeklyTable(s *section, crawlers []*crawlerHistory, m measure) *Table {
 		t.Columns = append(t.Columns, Column{name, asHeat})
 	}
 	crawlers = slices.SortedStableFunc(slices.Values(crawlers), func(a, b *crawlerHistory) int { return cmp.Compare(m.of(b.activity), m.of(a.activity)) })
-	if t.of, t.most = len(crawlers), maxWeeklyRows; s.Served == nil {
+	t.of, t.most = len(crawlers), maxWeeklyRows
+	if s.Served == nil {
 		crawlers = first(crawlers, t.most)
 	}
 	sample := make([]float64, len(complete))

@@ -47,7 +47,8 @@ func (r *Report) writeKinds(out *markup.Builder) {
 	requests, from := r.kinds()
 	if h := r.history; requests != nil {
 		looks = kindLooks
-	} else if from = h.crawlersSource; len(h.crawlers) > 0 && !r.narrowed() {
+	} else if len(h.crawlers) > 0 && !r.narrowed() {
+		from = h.crawlersSource
 		looks = []kindLook{{"", "Crawlers", "c0", "robots that give their name"}, {"", "Impostors", "s5", "use a crawler's name"},
 			{"", "Everyone else", "rest", "people, and robots that hide"}}
 		requests = []int64{requestsOf(h.crawlers), h.spoofedRequests(), h.crawlersWhole - requestsOf(h.crawlers) - h.spoofedRequests()}

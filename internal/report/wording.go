@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -40,11 +41,9 @@ func clip(text string, size int) string {
 
 func comma[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
-func plural[N int | int64](n N, noun string) string { return comma(n) + " " + nounFor(n, noun) }
+func plural[N int | int64](n N, noun string) string { return english.Plural(int(n), noun, "") }
 
-func nounFor[N int | int64](n N, noun string) string {
-	return english.PluralWord(int(min(n, 2)), noun, "")
-}
+func nounFor[N int | int64](n N, noun string) string { return english.PluralWord(int(n), noun, "") }
 
 // ratio is nil when there is no whole to be a part of.
 func ratio(part, whole int64) *float64 {
@@ -95,33 +94,13 @@ func spellStatus(status int) string {
 	return strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
 }
 
-func spellPurpose(purpose crawler.Purpose) string {
-	switch purpose {
-	case crawler.Search:
-		return "Search engine"
-	case crawler.AITraining:
-		return "AI training"
-	case crawler.AISearch:
-		return "AI search"
-	case crawler.UserFetch:
-		return "Fetch for a user"
-	case crawler.SEO:
-		return "SEO tool"
-	case crawler.Social:
-		return "Link preview"
-	case crawler.Feed:
-		return "Feed reader"
-	case crawler.Monitor:
-		return "Monitor"
-	case crawler.Archive:
-		return "Archive"
-	case crawler.Scanner:
-		return "Scanner"
-	case crawler.Library:
-		return "HTTP library"
-	}
-	return "Other"
+var purposeNames = map[crawler.Purpose]string{
+	crawler.Search: "Search engine", crawler.AITraining: "AI training", crawler.AISearch: "AI search", crawler.UserFetch: "Fetch for a user",
+	crawler.SEO: "SEO tool", crawler.Social: "Link preview", crawler.Feed: "Feed reader", crawler.Monitor: "Monitor",
+	crawler.Archive: "Archive", crawler.Scanner: "Scanner", crawler.Library: "HTTP library",
 }
+
+func spellPurpose(purpose crawler.Purpose) string { return cmp.Or(purposeNames[purpose], "Other") }
 
 // sentences joins those that are not empty.
 func sentences(all ...string) string {

@@ -93,11 +93,7 @@ func (h *history) changes(crawlers []*series, withErrors bool) Changes {
 }
 
 func (h *history) crawlerChange(s *series, baseline []int, last int) (Change, bool) {
-	usual := make([]float64, len(baseline))
-	for i, week := range baseline {
-		usual[i] = float64(s.activity[week])
-	}
-	c, unusual := judge(s.activity[last], usual)
+	c, unusual := judge(s.activity[last], floats(at(s.activity, baseline)))
 	c.Crawler = s.name
 	count := comma(c.Count) + " " + h.activity
 	switch {

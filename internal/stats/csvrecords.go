@@ -1,6 +1,7 @@
 package stats
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
@@ -163,10 +164,10 @@ func (l layout) parse(cells []string, r *record) (isRow bool, err error) {
 	if empty := slices.Index(r.cells[:siteColumn], ""); empty >= 0 {
 		return false, fmt.Errorf("%s is empty", columnNames[empty])
 	}
-	if r.visits, err = l.parseCount(r, visitsColumn); err == nil {
-		r.pages, err = l.parseCount(r, pagesColumn)
-	}
-	return true, err
+	var pagesErr error
+	r.visits, err = l.parseCount(r, visitsColumn)
+	r.pages, pagesErr = l.parseCount(r, pagesColumn)
+	return true, cmp.Or(err, pagesErr)
 }
 
 func isTotal(cell string) bool {

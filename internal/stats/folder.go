@@ -70,7 +70,8 @@ func readFolder(ctx context.Context, snapshot *dataset.Snapshot, f query.Filter)
 			crawlersMissed: row.Complete && missed("crawlers", row.Week), errorsMissed: missed("status", row.Week)})
 	}
 	find := func(site string, week civil.Date) (s *folderSite, place int, ok bool) {
-		if s = sites[site]; s != nil {
+		s = sites[site]
+		if s != nil {
 			place, ok = s.places[week]
 		}
 		return s, place, ok

@@ -94,14 +94,12 @@ const (
 // summarise needs at least one week.
 func summarise(weekly []int64) Summary {
 	s := Summary{Weekly: weekly}
-	values := make([]float64, len(weekly))
-	for i, n := range weekly {
+	for _, n := range weekly {
 		s.Total += n
-		values[i] = float64(n)
 	}
 	s.Mean = float64(s.Total) / float64(len(weekly))
 	if len(weekly) > 1 {
-		s.SD = new(stat.StdDev(values, nil))
+		s.SD = new(stat.StdDev(floats(weekly), nil))
 	}
 	return s
 }

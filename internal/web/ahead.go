@@ -15,7 +15,7 @@ const lookInterval = time.Minute
 type lull struct {
 	mutex sync.Mutex
 	busy  int
-	end   context.CancelFunc // of the work that is being done in it
+	end   context.CancelFunc // cancels the work that is being done in the lull
 	begun chan struct{}
 }
 
@@ -23,7 +23,8 @@ type lull struct {
 func (l *lull) interrupt() (resume func()) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if l.busy++; l.end != nil {
+	l.busy++
+	if l.end != nil {
 		l.end()
 	}
 	return func() {

@@ -108,10 +108,10 @@ func downloadCleaned(w http.ResponseWriter, r *http.Request, done *receipt) {
 
 // undo takes an upload out of the server's folder, if it went there, and removes all else that it left.
 func (s *Server) undo(w http.ResponseWriter, r *http.Request) {
-	if s.running.take(r.Context()) != nil {
+	if s.running.Acquire(r.Context(), 1) != nil {
 		return
 	}
-	defer s.running.giveBack()
+	defer s.running.Release(1)
 	done, release := s.receipts.use(r.PathValue("id"))
 	release()
 	if done == nil {

@@ -56,11 +56,11 @@ func (a *arrival) asSent() *strings.Replacer {
 // receiving saves a request's files for a handler. What the handler refuses is answered as plain text.
 func (s *Server) receiving(handle func(http.ResponseWriter, *http.Request, *arrival) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if !s.arriving.tryToTake() {
+		if !s.arriving.TryAcquire(1) {
 			http.Error(w, "Too many uploads are under way. Try again in a moment.", http.StatusConflict)
 			return
 		}
-		defer s.arriving.giveBack()
+		defer s.arriving.Release(1)
 		defer s.lull.interrupt()()
 		s.open.RLock()
 		defer s.open.RUnlock()

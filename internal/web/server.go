@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"logmill/internal/pipeline"
 	"logmill/internal/report"
 )
@@ -45,33 +47,10 @@ type Server struct {
 	memory   report.Memory
 	lull     lull
 
-	views, arriving, running turns
+	views, arriving, running *semaphore.Weighted
 	// open is held for reading by each request that may write to scratch.
 	open sync.RWMutex
 }
-
-// turns lets as many go ahead at once as it has room for.
-type turns chan struct{}
-
-func (t turns) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
-func (t turns) tryToTake() bool {
-	select {
-	case t <- struct{}{}:
-		return true
-	default:
-		return false
-	}
-}
-
-func (t turns) giveBack() { <-t }
 
 // New returns a server, which must be closed.
 func New(config Config) (*Server, error) {
@@ -80,7 +59,7 @@ func New(config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{Config: config, scratch: scratch, lull: lull{begun: make(chan struct{}, 1)},
-		views: make(turns, maxViews), arriving: make(turns, maxArriving), running: make(turns, 1)}
+		views: semaphore.NewWeighted(maxViews), arriving: semaphore.NewWeighted(maxArriving), running: semaphore.NewWeighted(1)}
 	routes := http.NewServeMux()
 	for path, write := range s.viewRoutes() {
 		routes.HandleFunc("GET /"+path, func(w http.ResponseWriter, r *http.Request) {

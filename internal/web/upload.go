@@ -54,12 +54,10 @@ func (s *Server) takeUpload(w http.ResponseWriter, r *http.Request, a *arrival) 
 	if u.filter, err = report.FilterOf(u.choices); err != nil {
 		return refusal{http.StatusBadRequest, err}
 	}
-	formats := []extract.Format{"", extract.CSV, extract.Parquet}
-	chosen := slices.Index(formats, extract.Format(u.choices.Get("requests")))
-	if chosen < 0 {
+	u.cleaned = extract.Format(u.choices.Get("requests"))
+	if !slices.Contains([]extract.Format{"", extract.CSV, extract.Parquet}, u.cleaned) {
 		return refusal{http.StatusBadRequest, errors.New("requests: give csv or parquet")}
 	}
-	u.cleaned = formats[chosen]
 
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	w.Header().Set("X-Accel-Buffering", "no") // or nginx would hold the progress back
@@ -96,11 +94,11 @@ func sender(w http.ResponseWriter, pause time.Duration) (send func(update), stop
 }
 
 func (u *upload) awaitTurn(ctx context.Context) error {
-	if u.running.tryToTake() {
+	if u.running.TryAcquire(1) {
 		return nil
 	}
 	u.send(update{Message: "Waiting for another upload to finish…"})
-	return u.running.take(ctx)
+	return u.running.Acquire(ctx, 1)
 }
 
 func (u *upload) process(ctx context.Context) (update, error) {
@@ -111,7 +109,7 @@ func (u *upload) process(ctx context.Context) (update, error) {
 	if err := u.awaitTurn(ctx); err != nil {
 		return update{}, err
 	}
-	defer u.running.giveBack()
+	defer u.running.Release(1)
 
 	done := &receipt{id: rand.Text(), home: u.home, place: place{dir: u.Run.Dir, base: "/"}}
 	address := "/u/" + done.id + "/"

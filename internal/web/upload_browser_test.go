@@ -44,7 +44,7 @@ func (b *tab) upload(server string, paths ...string) {
 
 func TestBrowsersKeepTheirOwnUploads(t *testing.T) {
 	s, a, b := startWithoutFolder(t), newTab(t), newTab(t)
-	s.running.tryToTake() // so that both are under way at once
+	s.running.TryAcquire(1) // so that both are under way at once
 	for browser, log := range map[*tab]string{a: smallLog(), b: nineWeeks()} {
 		browser.choose(s.url, kit.File(t, "access.log", log))
 		browser.click(`[name=status][value="404"]`)
@@ -52,7 +52,7 @@ func TestBrowsersKeepTheirOwnUploads(t *testing.T) {
 		browser.click("#send")
 		browser.shows("#message", "Waiting for another upload")
 	}
-	s.running.giveBack()
+	s.running.Release(1)
 	for browser, want := range map[*tab]int{a: 5, b: 199} {
 		browser.click("#report")
 		browser.want(headline, fmt.Sprint(want))
@@ -137,8 +137,8 @@ func TestBrowserIsShownAWayOn(t *testing.T) {
 
 func TestBrowserCancelsAnUpload(t *testing.T) {
 	s, b := startWithoutFolder(t), newTab(t)
-	s.running.tryToTake()
-	defer s.running.giveBack()
+	s.running.TryAcquire(1)
+	defer s.running.Release(1)
 	b.choose(s.url, kit.File(t, "access.log", smallLog()))
 	b.evaluate(`new MutationObserver(changes => window.said += changes.map(c => c.addedNodes[0].data)).observe(document.querySelector("#message"), {childList: true})`)
 	b.click("#send")
@@ -161,11 +161,11 @@ func TestBrowserUploadsThroughNginxWithTLS(t *testing.T) {
 	b.open(proxy + "/?token=" + s.Tokens[0])
 	b.upload(proxy, kit.File(t, "large.log", lines+lines+lines))
 	b.shows("#problem", "A proxy in front of the server takes no upload this large")
-	s.running.tryToTake()
+	s.running.TryAcquire(1)
 	b.choose(proxy, kit.File(t, "access.log", lines))
 	b.click("#send")
 	b.shows("#message", "Waiting") // so nginx holds no progress back
-	s.running.giveBack()
+	s.running.Release(1)
 	b.click("#report")
 	b.want("location.protocol + "+headline, "https:20,000")
 }

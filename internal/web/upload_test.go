@@ -160,7 +160,7 @@ func TestAdviceForATerminalIsLeftOut(t *testing.T) {
 
 func TestUploadsTakeTurns(t *testing.T) {
 	s := start(t, Config{Run: kit.Options(t), MaxUpload: 1 << 20})
-	s.running.tryToTake()
+	s.running.TryAcquire(1)
 	response, err := http.Post(s.url+"/upload", formType, form("a.log", smallLog()))
 	if err != nil {
 		t.Fatal(err)
@@ -168,7 +168,7 @@ func TestUploadsTakeTurns(t *testing.T) {
 	defer response.Body.Close()
 	lines := bufio.NewReader(response.Body)
 	waiting, _ := lines.ReadString('\n')
-	s.running.giveBack()
+	s.running.Release(1)
 	if rest, _ := io.ReadAll(lines); !strings.Contains(waiting, "Waiting for another upload") || !strings.Contains(string(rest), "Counted: 9.") {
 		t.Errorf("%s%s", waiting, rest)
 	}

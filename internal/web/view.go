@@ -52,9 +52,10 @@ func (s *Server) serveView(w http.ResponseWriter, r *http.Request, at place, wri
 	defer s.lull.interrupt()()
 	choices := r.URL.Query()
 	v := &view{ResponseWriter: w, Request: r, place: at, options: report.Options{Served: &report.Served{Base: at.base, Choices: choices, Store: s.Run.Store, Memory: &s.memory}}}
-	var err error
+	filter, err := report.FilterOf(choices)
 	status := http.StatusBadRequest
-	if v.options.Filter, err = report.FilterOf(choices); err == nil {
+	if err == nil {
+		v.options.Filter = filter
 		status, err = http.StatusInternalServerError, s.openAnd(v, write)
 	}
 	switch {
@@ -88,10 +89,10 @@ func (s *Server) openAnd(v *view, write func(*view) error) (err error) {
 
 // inTurn does the work of a view once few enough others are at theirs.
 func inTurn[T any](s *Server, v *view, work func() (T, error)) (none T, err error) {
-	if err := s.views.take(v.Context()); err != nil {
+	if err := s.views.Acquire(v.Context(), 1); err != nil {
 		return none, err
 	}
-	defer s.views.giveBack()
+	defer s.views.Release(1)
 	return work()
 }
 

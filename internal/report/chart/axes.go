@@ -69,7 +69,8 @@ func logAxis(axis *plot.Axis) {
 			if value <= axis.Min {
 				ticks = ticks[:0]
 			}
-			if ticks = append(ticks, plot.Tick{Value: value, Label: short(value)}); value >= axis.Max && len(ticks) > 1 {
+			ticks = append(ticks, plot.Tick{Value: value, Label: short(value)})
+			if value >= axis.Max && len(ticks) > 1 {
 				axis.Scale, axis.Min, axis.Max, axis.Tick.Marker = plot.LogScale{}, ticks[0].Value, value, ticks
 				return
 			}

@@ -108,16 +108,8 @@ func (c *canvas) addPoint(command string, p vg.Point) {
 	c.path = appendCoordinate(append(c.path, ' '), c.height-p.Y)
 }
 
-// appendCoordinate writes tenths, by way of integers, which format several times as fast as floats.
 func appendCoordinate(out []byte, length vg.Length) []byte {
-	tenths := int64(math.Round(10 * float64(length)))
-	if tenths < 0 {
-		out, tenths = append(out, '-'), -tenths
-	}
-	if out = strconv.AppendInt(out, tenths/10, 10); tenths%10 != 0 {
-		out = append(out, '.', byte('0'+tenths%10))
-	}
-	return out
+	return strconv.AppendFloat(out, float64(int64(math.Round(10*float64(length))))/10, 'f', -1, 64)
 }
 
 func coordinate(length vg.Length) string { return string(appendCoordinate(nil, length)) }
