@@ -158,7 +158,7 @@ func (f *showFlags) show(ctx context.Context, out io.Writer, table *query.Table,
 		if len(f.By) == 0 {
 			f.By = table.DefaultKey()
 		}
-		written, of, err = export.CountGroups(ctx, out, table, filter, f.Grouping, syntax)
+		written, of, err = export.WriteGroups(ctx, out, table, filter, f.Grouping, syntax)
 	}
 	if table.WidenedTo(filter) != "" {
 		notes = append(notes, "Chosen: "+table.Scope(filter)+".")

@@ -41,7 +41,7 @@ func appendCSVRows(dst []byte, batch *query.Batch) []byte {
 					dst = appendCSVText(dst, text)
 				}
 			case v.Kind == query.Integer:
-				dst = appendInt(dst, v.Ints[row])
+				dst = strconv.AppendInt(dst, v.Ints[row], 10)
 			case v.Kind == query.Date:
 				dst = dates.appendDate(dst, v.Ints[row])
 			case v.Kind == query.Timestamp:
@@ -67,8 +67,7 @@ func appendCSVText(dst []byte, text string) []byte {
 		}
 		return append(dst, text...)
 	}
-	quoteless := isPlain(text, '"', '"', '"')
-	if !quoteless {
+	if !isPlain(text, '"', '"', '"') {
 		text = termtext.Escape(text)
 	}
 	dst = append(dst, '"')
@@ -81,15 +80,7 @@ func appendCSVText(dst []byte, text string) []byte {
 		if startsFormula(text) && (first || !strings.HasPrefix(text, " +")) {
 			dst = append(dst, '\'')
 		}
-		if quoteless {
-			dst = append(dst, text[:end]...)
-		} else {
-			for _, c := range []byte(text[:end]) {
-				if dst = append(dst, c); c == '"' {
-					dst = append(dst, c)
-				}
-			}
-		}
+		dst = append(dst, strings.ReplaceAll(text[:end], `"`, `""`)...)
 		text = text[end:]
 	}
 	return append(dst, '"')

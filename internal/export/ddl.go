@@ -153,7 +153,8 @@ func (d dialect) root(engine, folder string) (string, error) {
 	case !local:
 		return folder, nil
 	}
-	if folder = filepath.ToSlash(hdfsio.Abs(folder)); engine != "duckdb" {
+	folder = filepath.ToSlash(hdfsio.Abs(folder))
+	if engine != "duckdb" {
 		folder = "file:///" + strings.TrimPrefix(folder, "/")
 	}
 	return folder, nil

@@ -5,23 +5,16 @@ package export
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"logmill/internal/dataset"
-	"logmill/internal/export/inorder"
 	"logmill/internal/query"
 )
 
-const (
-	// backlogBytes bounds the encoded rows that all workers together hold while they wait for their turns.
-	backlogBytes = 128 << 20
-	maxWorkers   = 8
-	tablesAtOnce = 8
-)
+const tablesAtOnce = 8
 
 // Selection is the tables and rows to export.
 type Selection struct {
@@ -116,60 +109,4 @@ func openTables(ctx context.Context, snapshot *dataset.Snapshot, typed []string)
 		})
 	}
 	return tables, opening.Wait()
-}
-
-func workerCount() int { return min(runtime.GOMAXPROCS(0), maxWorkers) }
-
-// encoderLimit is one worker's share of backlogBytes.
-func encoderLimit() int { return backlogBytes / workerCount() }
-
-// encode feeds the chosen rows of some parts to encoders, a part to a worker, and returns each part's row count.
-func (s *Selection) encode(ctx context.Context, table *query.Table, parts []dataset.Part, newEncoder func() Encoder) ([]int64, error) {
-	job := &partQueue{table: table, filter: s.Filter, parts: parts, rows: make([]int64, len(parts))}
-	workers := make([]inorder.Worker, min(workerCount(), len(parts)))
-	if table.IsRequests() { // they are sorted in memory that streams take turns with, which none may hold while it waits for another
-		job.table, workers = table.InTimeOrder(), workers[:min(len(workers), 1)]
-	}
-	for i := range workers {
-		workers[i] = &partWorker{partQueue: job, encoder: newEncoder()}
-	}
-	return job.rows, inorder.Run(ctx, workers)
-}
-
-type partQueue struct {
-	table  *query.Table
-	filter query.Filter
-	parts  []dataset.Part
-	rows   []int64
-	next   int
-}
-
-type partWorker struct {
-	*partQueue
-	encoder Encoder
-	part    int
-}
-
-func (w *partWorker) Take(context.Context) (bool, error) {
-	w.part = w.next
-	w.next++
-	return w.part < len(w.parts), nil
-}
-
-func (w *partWorker) Do(ctx context.Context, turn inorder.Turn) error {
-	err := w.table.Only(w.parts[w.part]).Scan(ctx, w.filter, nil, func(batch *query.Batch) error {
-		w.rows[w.part] += int64(batch.Rows)
-		return Feed(ctx, w.encoder, batch, turn)
-	})
-	if err != nil {
-		return err
-	}
-	return Drain(ctx, w.encoder, turn)
-}
-
-func sum(counts []int64) (total int64) {
-	for _, n := range counts {
-		total += n
-	}
-	return total
 }

@@ -9,13 +9,12 @@ import (
 )
 
 // WriteTable writes one of the selected tables, and returns its number of rows.
-func (s *Selection) WriteTable(ctx context.Context, out io.Writer, table *query.Table, syntax Syntax) (int64, error) {
-	newEncoder, err := syntax.Start(out, table.Columns, encoderLimit())
-	if err != nil {
-		return 0, err
+func (s *Selection) WriteTable(ctx context.Context, out io.Writer, table *query.Table, syntax Syntax) (rows int64, err error) {
+	counts, err := s.writeParts(ctx, out, table, table.Parts(s.Filter), syntax)
+	for _, n := range counts {
+		rows += n
 	}
-	rows, err := s.encode(ctx, table, table.Parts(s.Filter), newEncoder)
-	return sum(rows), err
+	return rows, err
 }
 
 // WriteFiles writes each table to the path of the same index. No file is replaced until all are written.
@@ -29,7 +28,8 @@ func (s *Selection) WriteFiles(ctx context.Context, store hdfsio.Store, paths []
 		table := s.Tables[i]
 		written[i] = Written{Table: table.Name, Where: paths[i]}
 		return hdfsio.Replace(ctx, store, written[i].Where, func(out io.Writer) (err error) {
-			if written[i].Rows, err = s.WriteTable(ctx, out, table, syntax); err != nil {
+			written[i].Rows, err = s.WriteTable(ctx, out, table, syntax)
+			if err != nil {
 				return err
 			}
 			return writeFrom(i + 1) // within this Replace, so that a later failure abandons this file too

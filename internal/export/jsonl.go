@@ -24,13 +24,14 @@ func appendJSONRows(dst []byte, batch *query.Batch) []byte {
 	var dates calendar
 	for row := range batch.Rows {
 		for i, v := range batch.Vectors {
-			switch dst = append(dst, keys[i]...); {
+			dst = append(dst, keys[i]...)
+			switch {
 			case v.IsNull(row), v.Kind == query.Float && !isFinite(v.Floats[row]):
 				dst = append(dst, "null"...)
 			case v.Kind == query.Text:
 				dst = appendJSONText(dst, v.Texts[row])
 			case v.Kind == query.Integer:
-				dst = appendInt(dst, v.Ints[row])
+				dst = strconv.AppendInt(dst, v.Ints[row], 10)
 			case v.Kind == query.Date:
 				dst = append(dates.appendDate(append(dst, '"'), v.Ints[row]), '"')
 			case v.Kind == query.Timestamp:

@@ -80,10 +80,8 @@ func (s *Selection) copyParts(ctx context.Context, conn *pgconn.PgConn, relation
 	var rows []int64
 	encoded := make(chan error, 1)
 	go func() {
-		newEncoder, err := binaryCopy.Start(writer, table.Columns, encoderLimit())
-		if err == nil {
-			rows, err = s.encode(ctx, table, parts, newEncoder)
-		}
+		var err error
+		rows, err = s.writeParts(ctx, writer, table, parts, binaryCopy)
 		if err == nil {
 			_, err = writer.Write([]byte{0xff, 0xff})
 		}

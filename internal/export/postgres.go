@@ -53,7 +53,8 @@ func (s *Selection) WritePostgres(ctx context.Context, url, schema string) ([]Wr
 		if db.err != nil {
 			break
 		}
-		if written = append(written, m.sync(table)); db.err != nil {
+		written = append(written, m.sync(table))
+		if db.err != nil {
 			db.err = fmt.Errorf("table %s: %w", table.Name, db.err)
 		}
 	}
@@ -61,7 +62,8 @@ func (s *Selection) WritePostgres(ctx context.Context, url, schema string) ([]Wr
 	if db.err != nil {
 		return nil, fmt.Errorf("PostgreSQL: %w; nothing was changed", db.err)
 	}
-	if m.run("COMMIT"); db.err != nil {
+	m.run("COMMIT")
+	if db.err != nil {
 		return nil, fmt.Errorf("PostgreSQL: committing: %w; exporting again is safe", db.err)
 	}
 	return written, nil
@@ -78,7 +80,8 @@ func (m *mirror) relationID(table string) string {
 
 func (m *mirror) openSchema() {
 	if m.schema == "" {
-		if m.schema = m.value("SELECT current_schema()"); m.schema == "" {
+		m.schema = m.value("SELECT current_schema()")
+		if m.schema == "" {
 			m.fail("the connection has no schema: name one with --schema")
 		}
 	} else if m.value("SELECT oid FROM pg_namespace WHERE nspname = $1", m.schema) == "" { // IF NOT EXISTS would need the right to create one
@@ -115,7 +118,8 @@ func (m *mirror) sync(table *query.Table) Written {
 	parts = slices.DeleteFunc(parts, func(part dataset.Part) bool { return loaded[part.Name].Version != "" })
 	if len(parts) > 0 && m.err == nil {
 		var rows []int64
-		if rows, m.err = m.copyParts(m.ctx, m.conn, m.qualified(table.Name), table, parts); m.err == nil {
+		rows, m.err = m.copyParts(m.ctx, m.conn, m.qualified(table.Name), table, parts)
+		if m.err == nil {
 			for i, part := range parts {
 				loaded[part.Name] = loadedPart{versions[part.Name], rows[i]}
 			}

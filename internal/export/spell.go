@@ -37,16 +37,6 @@ func isPlain(text string, a, b, c byte) bool {
 	return seen&highs == 0
 }
 
-func appendInt(dst []byte, n int64) []byte {
-	switch u := uint64(n); {
-	case u < 10:
-		return append(dst, '0'+byte(u))
-	case 100 <= u && u < 1000:
-		return append(dst, '0'+byte(u/100), '0'+byte(u/10%10), '0'+byte(u%10))
-	}
-	return strconv.AppendInt(dst, n, 10)
-}
-
 // appendFloat gives the shortest spelling that reads back the same, with an exponent only at the extremes.
 func appendFloat(dst []byte, x float64) []byte {
 	if size := math.Abs(x); size != 0 && size < 1e-6 || size >= 1e21 {
@@ -76,13 +66,8 @@ func (c *calendar) appendDate(dst []byte, day int64) []byte {
 
 // appendTime spells a count of units since 1970 as the date, a separator and the time of day.
 func (c *calendar) appendTime(dst []byte, count int64, unit time.Duration, separator byte) []byte {
-	var day, rest int64
-	if unit == time.Millisecond { // the usual unit, for which the compiler can spare the division
-		day, rest = count/(secondsPerDay*1000), count%(secondsPerDay*1000)
-	} else {
-		perDay := secondsPerDay * int64(time.Second/unit)
-		day, rest = count/perDay, count%perDay
-	}
+	perDay := secondsPerDay * int64(time.Second/unit)
+	day, rest := count/perDay, count%perDay
 	clock := time.Duration(rest) * unit
 	if clock < 0 {
 		day, clock = day-1, clock+24*time.Hour

@@ -8,7 +8,24 @@ import (
 	"logmill/internal/query"
 )
 
-// Writer writes batches one after another, where [Syntax.Start] lets several workers encode them.
+// Syntax is a format that is a header and then rows which do not depend on each other.
+type Syntax struct {
+	header func(columns []query.Column) []byte
+	rows   func(dst []byte, batch *query.Batch) []byte
+	array  bool // a Writer puts commas between the rows, and a bracket behind
+}
+
+func (s Syntax) writeHeader(out io.Writer, columns []query.Column) (err error) {
+	if s.header != nil {
+		_, err = out.Write(s.header(columns))
+	}
+	return err
+}
+
+// AppendRows appends a batch's rows to a file's text.
+func (s Syntax) AppendRows(dst []byte, batch *query.Batch) []byte { return s.rows(dst, batch) }
+
+// Writer writes batches one after another.
 type Writer struct {
 	out    io.Writer
 	syntax Syntax
@@ -18,8 +35,7 @@ type Writer struct {
 
 // NewWriter writes the header of a file with some columns.
 func NewWriter(out io.Writer, syntax Syntax, columns []query.Column) (*Writer, error) {
-	_, err := syntax.Start(out, columns, 0)
-	return &Writer{out: out, syntax: syntax}, err
+	return &Writer{out: out, syntax: syntax}, syntax.writeHeader(out, columns)
 }
 
 // Write adds a batch's rows.
@@ -60,19 +76,14 @@ func WriteBatch(out io.Writer, batch *query.Batch, syntax Syntax) error {
 	return w.Close()
 }
 
-// WriteGroups writes the groups that g asks for, all of them unless it has a Top, within the budget of queries.
-func WriteGroups(ctx context.Context, out io.Writer, t *query.Table, f query.Filter, g query.Grouping, syntax Syntax) error {
-	_, _, err := CountGroups(ctx, out, t, f, g, syntax)
-	return err
-}
-
-// CountGroups is [WriteGroups] that tells how many groups it wrote, and of how many.
-func CountGroups(ctx context.Context, out io.Writer, t *query.Table, f query.Filter, g query.Grouping, syntax Syntax) (written, of int64, err error) {
+// WriteGroups writes the groups that g asks for, within the budget of queries. It tells how many it wrote, and of how many.
+func WriteGroups(ctx context.Context, out io.Writer, t *query.Table, f query.Filter, g query.Grouping, syntax Syntax) (written, of int64, err error) {
 	var w *Writer
 	err = t.StreamGroups(ctx, f, g, func(piece *query.Groups) (err error) {
 		batch := piece.Batch()
 		if w == nil {
-			if w, err = NewWriter(out, syntax, batch.Columns()); err != nil {
+			w, err = NewWriter(out, syntax, batch.Columns())
+			if err != nil {
 				return err
 			}
 		}

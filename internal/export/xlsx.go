@@ -139,7 +139,8 @@ func (b *workbook) startSheet() (err error) {
 		return err
 	}
 	b.sheets, b.rows = append(b.sheets, name), 0
-	if b.sheet, err = b.file.NewStreamWriter(name); err != nil {
+	b.sheet, err = b.file.NewStreamWriter(name)
+	if err != nil {
 		return err
 	}
 	err = b.sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"})

@@ -87,7 +87,8 @@ func fitCell(text string) (_ string, whole bool) {
 		if units < maxCellUnits {
 			end = at
 		}
-		if units += utf16.RuneLen(r); units > maxCellUnits {
+		units += utf16.RuneLen(r)
+		if units > maxCellUnits {
 			return text[:end] + "…", false
 		}
 	}
