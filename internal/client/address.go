@@ -5,10 +5,10 @@ package client
 import (
 	"bytes"
 	"net/netip"
-	"unsafe"
+	"strings"
 )
 
-// ParseAddr reads a bare IPv4 or IPv6 address without allocating. The result has no zone and is never IPv4-mapped.
+// ParseAddr reads a bare IPv4 or IPv6 address. The result has no zone and is never IPv4-mapped.
 func ParseAddr(text []byte) (netip.Addr, bool) {
 	if addr, ok := parseIPv4(text); ok {
 		return addr, true
@@ -19,8 +19,7 @@ func ParseAddr(text []byte) (netip.Addr, bool) {
 	if zone := bytes.IndexByte(text, '%'); zone >= 0 {
 		text = text[:zone]
 	}
-	// With the zone gone, only the discarded error can refer to the string.
-	addr, err := netip.ParseAddr(unsafe.String(unsafe.SliceData(text), len(text)))
+	addr, err := netip.ParseAddr(string(text))
 	return addr.Unmap(), err == nil
 }
 
@@ -78,4 +77,17 @@ func withoutPort(text []byte) []byte {
 		return text
 	}
 	return text[:i-1]
+}
+
+// ParsePrefix reads a CIDR range or a single address.
+func ParsePrefix(text string) (netip.Prefix, bool) {
+	if !strings.Contains(text, "/") {
+		addr, ok := ParseAddr([]byte(text))
+		return netip.PrefixFrom(addr, addr.BitLen()), ok
+	}
+	prefix, err := netip.ParsePrefix(text)
+	if prefix.Addr().Is4In6() {
+		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
+	}
+	return prefix.Masked(), err == nil && prefix.IsValid()
 }

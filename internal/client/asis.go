@@ -8,19 +8,11 @@ import (
 	"logmill/internal/swar"
 )
 
-// Nearly every client is already in its normal form. These tests say so, eight bytes at a time.
+// Nearly every client is already in its normal form. These tests say so without parsing it.
 
 // isPlain reports whether text holds no colon or comma and starts with no bracket: it is an IPv4 address or a name.
 func isPlain(text []byte) bool {
-	if len(text) < 8 {
-		return !bytes.ContainsAny(text, ":,[")
-	}
-	marks := func(w uint64) uint64 { return swar.First(w, ':') | swar.First(w, ',') }
-	found := marks(binary.LittleEndian.Uint64(text)) | marks(binary.LittleEndian.Uint64(text[len(text)-8:]))
-	for i := 8; i+8 < len(text); i += 8 {
-		found |= marks(binary.LittleEndian.Uint64(text[i:]))
-	}
-	return found == 0 && text[0] != '['
+	return bytes.IndexByte(text, ':') < 0 && bytes.IndexByte(text, ',') < 0 && (len(text) == 0 || text[0] != '[')
 }
 
 // isCanonicalIPv6 recognises the usual addresses that are already spelled as RFC 5952 asks. It leaves those with

@@ -92,19 +92,6 @@ func TestMask(t *testing.T) {
 	}
 }
 
-func TestAddressesCostNoAllocation(t *testing.T) {
-	r, dst := mustResolver(t), make([]byte, 0, 64)
-	for logged, want := range normalised {
-		if _, err := netip.ParseAddr(want); err != nil {
-			continue
-		}
-		client, forwarded := []byte(logged), []byte("for=\"[2001:db8::1]\", 10.0.0.2")
-		if allocs := testing.AllocsPerRun(3, func() { Mask(dst, r.Resolve(client, nil)); r.Resolve(client, forwarded) }); allocs > 0 {
-			t.Errorf("%q: %v allocations", logged, allocs)
-		}
-	}
-}
-
 func checkAgainstNetip(t *testing.T, r *Resolver, text string) {
 	t.Helper()
 	want, err := netip.ParseAddr(text)

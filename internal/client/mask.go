@@ -73,7 +73,8 @@ func mayHoldAddress(label string) bool {
 		if c-'0' <= 9 {
 			digits++
 		}
-		if hexRun++; c-'0' > 9 && c-'a' > 5 {
+		hexRun++
+		if c-'0' > 9 && c-'a' > 5 {
 			hexRun = 0
 		}
 		if digits >= 4 || hexRun >= 8 {

@@ -134,16 +134,3 @@ func ProxyNetworks() []netip.Prefix {
 	}
 	return prefixes
 }
-
-// ParsePrefix reads a CIDR range or a single address.
-func ParsePrefix(text string) (netip.Prefix, bool) {
-	if !strings.Contains(text, "/") {
-		addr, ok := ParseAddr([]byte(text))
-		return netip.PrefixFrom(addr, addr.BitLen()), ok
-	}
-	prefix, err := netip.ParsePrefix(text)
-	if prefix.Addr().Is4In6() {
-		prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
-	}
-	return prefix.Masked(), err == nil && prefix.IsValid()
-}

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Resolver finds the client of a request. It is not safe for concurrent use: give each worker its own.
@@ -16,13 +17,19 @@ type Resolver struct {
 	maskedPeer, maskedChain []byte
 }
 
+var usualProxies = sync.OnceValue(func() *networks {
+	usual := new(networks)
+	usual.add("proxy", mustPrefixes(privateNetworks+namedNetworks("cdn"))...)
+	return usual
+})
+
 // NewResolver returns a Resolver that believes the forwarded addresses reported by the given proxies: addresses,
 // CIDR ranges, "private", "cdn", a CDN's name or "none", alone or separated by commas. An empty list means
 // "private,cdn".
 func NewResolver(trusted []string) (*Resolver, error) {
 	items := strings.Fields(strings.ReplaceAll(strings.ToLower(strings.Join(trusted, " ")), ",", " "))
 	if len(items) == 0 {
-		items = []string{"private", "cdn"}
+		return &Resolver{trusted: usualProxies()}, nil
 	}
 	if slices.Contains(items, "none") {
 		if len(items) > 1 {
@@ -66,7 +73,8 @@ func (r *Resolver) walk(peer, forwarded []byte) (addr netip.Addr, hop, beyond, p
 	for rest := forwarded; len(rest) > 0 && (!addr.IsValid() || r.trusts(addr)); {
 		passed := forwarded[len(rest):]
 		var item []byte
-		if rest, item = cutLastHop(rest); len(item) == 0 {
+		rest, item = cutLastHop(rest)
+		if len(item) == 0 {
 			continue
 		}
 		item = forwardedFor(item)
@@ -106,7 +114,8 @@ const unreadableHop = "unknown"
 // appendHops appends the address of each hop, and nothing else that it holds, with a comma after each.
 func appendHops(dst, hops []byte, mask bool) []byte {
 	for hop := range bytes.SplitSeq(hops, []byte(",")) {
-		if hop = trimPadding(hop); len(hop) == 0 {
+		hop = trimPadding(hop)
+		if len(hop) == 0 {
 			continue
 		}
 		switch addr, ok := parseEndpoint(forwardedFor(hop)); {

@@ -69,7 +69,8 @@ func load(extra []byte) (*Catalogue, error) {
 		}
 	}
 	var err error
-	if c.matcher, err = newMatcher(patterns); err != nil {
+	c.matcher, err = newMatcher(patterns)
+	if err != nil {
 		return nil, err
 	}
 	c.version = shortHash(xxh3.HashSeed(extra, xxh3.HashString(builtinCatalogue)^xxh3.HashString(builtinRules)))

@@ -12,7 +12,8 @@ func contactHost(agent []byte) []byte {
 		if dot < 0 {
 			return nil
 		}
-		if i += dot; i+2 >= len(agent) || !isLetter(agent[i+1]) && !isLetter(agent[i+2]) {
+		i += dot
+		if i+2 >= len(agent) || !isLetter(agent[i+1]) && !isLetter(agent[i+2]) {
 			continue // most dots are in versions
 		}
 		start, end := i, i

@@ -27,7 +27,7 @@ const (
 // DNS confirms addresses by reverse and forward lookups. It is safe for concurrent use.
 type DNS struct {
 	kept     Answers
-	ctx      context.Context // nil if nothing may be asked
+	ctx      context.Context
 	resolver *net.Resolver
 	timeout  time.Duration
 	today    int32
@@ -63,9 +63,6 @@ func NewDNS(ctx context.Context, resolver *net.Resolver, kept Answers) *DNS {
 	})
 	return d
 }
-
-// KeptDNS returns a DNS that judges by kept alone, and asks nothing.
-func KeptDNS(kept Answers) *DNS { return &DNS{kept: kept} }
 
 // Failures returns how many lookups got no answer. Their addresses stay unverified, which a run should mention.
 func (d *DNS) Failures() int64 { return d.failures.Load() }
@@ -113,7 +110,7 @@ func verdictOf(answers []Answer, c *Crawler, day int32) (Verification, int) {
 
 func (d *DNS) verify(addr netip.Addr, c *Crawler, day int32) Verification {
 	verdict, _ := verdictOf(d.kept[addr], c, day)
-	if verdict != Unverified || d.ctx == nil {
+	if verdict != Unverified {
 		return verdict
 	}
 	l := d.lookupOf(addr)
@@ -126,7 +123,8 @@ func (d *DNS) verify(addr netip.Addr, c *Crawler, day int32) Verification {
 	_, i := verdictOf(l.answers, c, min(day, d.today))
 	if i == len(l.answers) && !l.reverseFailed {
 		names, answered := d.reverse(addr)
-		if l.reverseFailed = !answered || len(names) == 0 && !d.seesInternet(); !l.reverseFailed {
+		l.reverseFailed = !answered || len(names) == 0 && !d.seesInternet()
+		if !l.reverseFailed {
 			l.answers, l.learnt = append(l.answers, Answer{d.today, names}), true
 		}
 	}
@@ -168,7 +166,8 @@ func (d *DNS) followNames(l *lookup, answer *Answer, addr netip.Addr, c *Crawler
 		if name.Leads != "" || !c.ownsName(name.Host) || slices.Contains(l.failedNames, name.Host) {
 			continue
 		}
-		if name.Leads = d.follow(name.Host, addr); name.Leads == "" {
+		name.Leads = d.follow(name.Host, addr)
+		if name.Leads == "" {
 			l.failedNames = append(l.failedNames, name.Host)
 			continue
 		}

@@ -169,9 +169,12 @@ func TestKeptAnswersGiveTheSameVerdictsUnasked(t *testing.T) {
 	}
 	before, next := asked.Load(), NewDNS(t.Context(), dns.resolver, kept)
 	checkAll(next)
-	checkAll(KeptDNS(kept))
-	check(KeptDNS(kept), "Googlebot", 1, now+10, Verified)
-	check(KeptDNS(kept), "Googlebot", 2, now+10, Unverified)
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	offline := NewDNS(ended, dns.resolver, kept)
+	checkAll(offline)
+	check(offline, "Googlebot", 1, now+10, Verified)
+	check(offline, "Googlebot", 2, now+10, Unverified)
 	if asked.Load() != before || next.Fresh() != nil {
 		t.Errorf("%d more questions, and learnt %v", asked.Load()-before, next.Fresh())
 	}

@@ -73,7 +73,8 @@ func (e *entries) parse(text string) error {
 	var fields []string
 	for line := range strings.Lines(text) {
 		number++
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		line, _, _ = strings.Cut(line, " # ")
@@ -115,7 +116,8 @@ func (e *entries) parseCrawler(fields []string, line int) (err error) {
 	if c.Name == "" || c.Name == "-" || strings.Contains(c.Name, ",") || !isLabel(c.Name) || !isLabel(c.Operator) {
 		return fmt.Errorf("a name must be given, without commas; names and operators are printable text of at most %d bytes", maxNameLength)
 	}
-	if c.Purpose, err = ParsePurpose(fields[2]); err != nil {
+	c.Purpose, err = ParsePurpose(fields[2])
+	if err != nil {
 		return err
 	}
 	err = parseOptions(fields[3:], []option{
@@ -126,7 +128,8 @@ func (e *entries) parseCrawler(fields []string, line int) (err error) {
 		return err
 	}
 	for i, trait := range c.Traits {
-		if c.Traits[i] = strings.ToLower(trait); !slices.Contains(traits, c.Traits[i]) {
+		c.Traits[i] = strings.ToLower(trait)
+		if !slices.Contains(traits, c.Traits[i]) {
 			return fmt.Errorf("unknown trait %q: choose from %s", trait, strings.Join(traits, ", "))
 		}
 	}
@@ -166,7 +169,8 @@ func (e *entries) parseList(name string, fields []string) error {
 	}
 	if days != nil {
 		var err error
-		if list.Days, err = strconv.Atoi(strings.Join(days, ",")); err != nil || list.Days < 1 || list.Days > 36500 {
+		list.Days, err = strconv.Atoi(strings.Join(days, ","))
+		if err != nil || list.Days < 1 || list.Days > 36500 {
 			return errors.New("days must be a number from 1 to 36500")
 		}
 	}
@@ -227,7 +231,8 @@ func parseOptions(fields []string, options []option) error {
 func splitValues(text string) []string {
 	values := []string{}
 	for value := range strings.SplitSeq(text, ",") {
-		if value = strings.Trim(value, " \t\""); value != "" {
+		value = strings.Trim(value, " \t\"")
+		if value != "" {
 			values = append(values, value)
 		}
 	}

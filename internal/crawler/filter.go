@@ -63,7 +63,8 @@ type filter [1 << filterBits]uint32
 func slotOf(window uint64) uint32 { return uint32(window) * slotFactor >> (32 - filterBits) }
 
 func (f *filter) add(prefix uint64, length int) {
-	if f[slotOf(prefix)] |= 1 << (prefix >> 24 & 31); length < 4 {
+	f[slotOf(prefix)] |= 1 << (prefix >> 24 & 31)
+	if length < 4 {
 		f[slotOf(prefix)] = 1<<32 - 1
 	}
 }

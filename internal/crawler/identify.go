@@ -18,7 +18,7 @@ type identifier struct {
 
 // identify returns the crawler that the agent names, or nil for a person.
 func (id *identifier) identify(agent []byte) *Crawler {
-	id.scan(agent[:min(len(agent), maxAgentLength)])
+	id.scan(agent)
 	if id.has(markAlwaysPerson) {
 		return nil
 	}
@@ -56,14 +56,7 @@ func (id *identifier) has(m mark) bool { return id.marks&m != 0 }
 func (id *identifier) isApp() bool { return id.has(markDevice) && !id.has(markEngine|markCompatible) }
 
 func (id *identifier) scan(agent []byte) {
-	isPadding := func(b byte) bool { return b == ' ' || b == '\t' || b == '"' || b == '\'' }
-	for len(agent) > 0 && isPadding(agent[0]) { // bytes.Trim would take a tenth of the time
-		agent = agent[1:]
-	}
-	for len(agent) > 0 && isPadding(agent[len(agent)-1]) {
-		agent = agent[:len(agent)-1]
-	}
-	id.set(agent)
+	id.set(bytes.Trim(agent[:min(len(agent), maxAgentLength)], " \t\"'"))
 	id.findMarks()
 	if id.has(markInnocent) && !id.has(markAlwaysPerson) {
 		for _, m := range id.found {

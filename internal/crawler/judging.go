@@ -24,6 +24,6 @@ func (c *Catalogue) IsPerson(agent []byte) bool {
 	id := identifiers.Get().(*identifier)
 	defer identifiers.Put(id)
 	id.catalogue = c
-	id.scan(agent[:min(len(agent), maxAgentLength)])
+	id.scan(agent)
 	return id.has(markAlwaysPerson)
 }

@@ -30,7 +30,8 @@ const (
 
 var neighbours = func() (kinds [256]neighbour) {
 	for b := range kinds {
-		if kinds[b] = aNonLetter; isLetter(byte(b)) {
+		kinds[b] = aNonLetter
+		if isLetter(byte(b)) {
 			kinds[b] = aLetter
 		}
 	}
@@ -113,7 +114,8 @@ func (m *matcher) find(found []match, a *foldedAgent) (_ []match, marks mark) {
 			window := a.wordAt(start)
 			for next := *m.bucket(window); next != 0; {
 				p := &m.patterns[next]
-				if next = p.next; window&p.prefixMask == p.prefix && p.standsAt(a, start) {
+				next = p.next
+				if window&p.prefixMask == p.prefix && p.standsAt(a, start) {
 					found, marks = append(found, match{p, start}), marks|p.mark
 				}
 			}

@@ -116,7 +116,7 @@ func TestShortcutsHideNothing(t *testing.T) {
 	}
 	for range 20_000 {
 		agent := splice(random, pieces, 5)
-		id.scan([]byte(agent[:min(len(agent), maxAgentLength)]))
+		id.scan([]byte(agent))
 		if id.has(markAppended) != strings.Contains(string(id.text), "safari/537.36; ") {
 			t.Fatalf("%q has the marks %b", agent, id.marks)
 		}

@@ -47,7 +47,8 @@ func (n *Namer) Name(agent, client []byte) (crawler *Crawler) {
 		hash := hashAgent(agent, &n.secret)
 		hash.Lo |= 1
 		s := n.slotFor(hash)
-		if crawler = s.crawler; s.hash.Lo == 0 {
+		crawler = s.crawler
+		if s.hash.Lo == 0 {
 			crawler = n.identify(agent)
 			n.remember(hash, crawler)
 		}

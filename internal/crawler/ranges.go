@@ -88,7 +88,8 @@ func (r *Ranges) addFile(ctx context.Context, store hdfsio.Store, path string, p
 	hash := xxh3.Hash128(data)
 	content, ok := parsed[hash]
 	if !ok {
-		if content, err = parseListCopy(data); err != nil {
+		content, err = parseListCopy(data)
+		if err != nil {
 			return err
 		}
 		parsed[hash] = content

@@ -48,7 +48,8 @@ var rules = sync.OnceValue(func() *ruleSet {
 	words := map[string]map[string]bool{"[filler]": r.filler, "[generic]": r.generic}
 	var section string
 	for line := range strings.Lines(builtinRules) {
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case strings.HasPrefix(line, "#"):
 		case strings.HasPrefix(line, "["):
 			section = line

@@ -1,11 +1,10 @@
 package crawler
 
 import (
-	"maps"
 	"net/netip"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"logmill/internal/client"
 )
@@ -41,7 +40,7 @@ type Verifier struct {
 	proxies addrSet
 	dns     *DNS
 
-	byCrawler atomic.Pointer[map[*Crawler]*crawlerLists]
+	byCrawler sync.Map // of *crawlerLists
 }
 
 type datedSet struct {
@@ -55,7 +54,6 @@ func NewVerifier(r *Ranges, dns *DNS) *Verifier {
 	if r == nil && dns == nil {
 		return v
 	}
-	v.byCrawler.Store(&map[*Crawler]*crawlerLists{})
 	proxies := map[netip.Prefix]Span{}
 	for _, prefix := range client.ProxyNetworks() {
 		proxies[prefix] = Span{}
@@ -90,15 +88,14 @@ func (v *Verifier) Verify(c *Crawler, clientText []byte, day int32) Verification
 		return Unverified
 	}
 	addr, ok := client.ParseAddr(clientText)
-	key := keyOf(addr)
 	if !ok || client.LooksMasked(addr) {
 		return Unverified
 	}
-	everListed, listedThen := lists.find(key, at)
+	everListed, listedThen := lists.find(addr, at)
 	if listedThen {
 		return Verified
 	}
-	if !addr.IsGlobalUnicast() || v.proxies.contains(key) {
+	if !addr.IsGlobalUnicast() || v.proxies.contains(addr) {
 		return Unverified
 	}
 	accused := mayAccuse
@@ -110,7 +107,7 @@ func (v *Verifier) Verify(c *Crawler, clientText []byte, day int32) Verification
 			accused = true
 		}
 	}
-	if !accused || everListed || slices.ContainsFunc(lists.siblings, func(set *datedSet) bool { return set.contains(key) }) {
+	if !accused || everListed || slices.ContainsFunc(lists.siblings, func(set *datedSet) bool { return set.contains(addr) }) {
 		return Unverified
 	}
 	return Spoofed
@@ -127,11 +124,10 @@ type savedList struct {
 	slack int64       // in seconds
 }
 
-// listsOf gathers a crawler's lists on first use. Readers never wait: a writer replaces the whole map.
+// listsOf gathers a crawler's lists on first use.
 func (v *Verifier) listsOf(c *Crawler) *crawlerLists {
-	known := v.byCrawler.Load()
-	if lists := (*known)[c]; lists != nil {
-		return lists
+	if lists, ok := v.byCrawler.Load(c); ok {
+		return lists.(*crawlerLists)
 	}
 	lists := new(crawlerLists)
 	for _, list := range c.Lists {
@@ -140,9 +136,7 @@ func (v *Verifier) listsOf(c *Crawler) *crawlerLists {
 	for _, list := range c.siblingLists {
 		lists.siblings = append(lists.siblings, v.setsOf(list)...)
 	}
-	grown := maps.Clone(*known)
-	grown[c] = lists
-	v.byCrawler.CompareAndSwap(known, &grown) // the loser of a race gathers again next time
+	v.byCrawler.Store(c, lists)
 	return lists
 }
 
@@ -173,7 +167,7 @@ func (l *crawlerLists) currentAt(at int64) (some, allSince bool) {
 }
 
 // find reports whether any copy of the crawler's lists holds addr, and whether one from about that time does.
-func (l *crawlerLists) find(addr addrKey, at int64) (ever, then bool) {
+func (l *crawlerLists) find(addr netip.Addr, at int64) (ever, then bool) {
 	for _, list := range l.own {
 		for _, set := range list.sets {
 			inSet, inTime := set.find(addr, at, list.slack)
