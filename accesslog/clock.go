@@ -153,10 +153,7 @@ func parseEpoch(b []byte) (int64, bool) {
 	if n < len(b) && (b[n] != '.' || n+1+countDigits(b[n+1:]) != len(b)) {
 		return 0, false
 	}
-	t := eightDigits(le.Uint64(b)^ones*'0')*10 + int64(b[8]-'0')
-	if n%3 == 1 {
-		t = t*10 + int64(b[9]-'0')
-	}
+	t := number(b[:9+n%3])
 	return t, plausibleTime(t)
 }
 

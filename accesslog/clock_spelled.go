@@ -52,12 +52,7 @@ var months = sync.OnceValue(func() map[string]int64 {
 })
 
 // monthNumber returns 0 if b names no month.
-func monthNumber(b []byte) int64 {
-	if len(b) == 3 && isLetter(b[0]) && isLetter(b[1]) && isLetter(b[2]) {
-		return months()[string([]byte{b[0] | 0x20, b[1] | 0x20, b[2] | 0x20})]
-	}
-	return months()[strings.ToLower(string(b))]
-}
+func monthNumber(b []byte) int64 { return months()[strings.ToLower(string(b))] }
 
 // fillerWords may stand in a date and say nothing.
 const fillerWords = " mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday t at um de st nd rd th "
@@ -98,7 +93,8 @@ func (c *clock) parseSpelled(b []byte) (int64, bool) {
 		date.numbers[1], date.count, b = number(b[n+1:]), 2, b[:n]
 	}
 	midnight, ok := c.midnightOf(date)
-	if b = skipBlanks(b); !ok {
+	b = skipBlanks(b)
+	if !ok {
 		return 0, false
 	} else if len(b) == 0 {
 		t := c.fromZone(midnight + second)
@@ -108,7 +104,8 @@ func (c *clock) parseSpelled(b []byte) (int64, bool) {
 	offset := hours * 3600
 	if !named {
 		b, _, _ = bytes.Cut(b, []byte(" (")) // JavaScript: GMT+0200 (Central European Summer Time)
-		if b = bytes.TrimPrefix(bytes.TrimPrefix(b, []byte("GMT")), []byte("UTC")); len(b) == 0 {
+		b = bytes.TrimPrefix(bytes.TrimPrefix(b, []byte("GMT")), []byte("UTC"))
+		if len(b) == 0 {
 			return 0, false
 		}
 		offset, ok = parseOffset(b)
@@ -169,7 +166,8 @@ func cutTimeOfDay(b []byte) (second int64, rest []byte, ok bool) {
 		if hour < 1 || hour > 12 {
 			return 0, nil, false
 		}
-		if hour, b = hour%12, half[2:]; half[0]|0x20 == 'p' {
+		hour, b = hour%12, half[2:]
+		if half[0]|0x20 == 'p' {
 			hour += 12
 		}
 	}
@@ -181,7 +179,8 @@ func (c *clock) midnightOf(d spelledDate) (int64, bool) {
 	day, month, year := d.numbers[0], d.numbers[1], d.numbers[2]
 	switch {
 	case d.month > 0 && d.count == 2:
-		if month, year = d.month, d.numbers[1]; d.yearFirst {
+		month, year = d.month, d.numbers[1]
+		if d.yearFirst {
 			day, year = year, day
 		}
 	case d.month > 0 || d.count != 3:

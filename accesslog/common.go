@@ -31,7 +31,8 @@ func (p hostFromURL) parse(l *line, r *Request) verdict {
 	v := p.lineParser.parse(l, r)
 	if v == counted {
 		var host []byte
-		if host, r.URL = splitAbsolute(r.URL); len(r.Host) == 0 {
+		host, r.URL = splitAbsolute(r.URL)
+		if len(r.Host) == 0 {
 			r.Host = cleanHost(host)
 		}
 	}
@@ -83,7 +84,8 @@ func (p *commonParser) cutAtTime(b []byte, r *Request) (head, rest []byte, v ver
 			continue
 		}
 		var ok bool
-		if r.Time, ok = p.clock.parse(b[from : from+n]); ok {
+		r.Time, ok = p.clock.parse(b[from : from+n])
+		if ok {
 			return b[:from-2], b[from+n+1:], counted
 		}
 		if hasPrefix(b[from+n:], `] "`) {
@@ -162,11 +164,13 @@ func readOutcome(b []byte, r *Request) (rest []byte, v verdict) {
 	}
 	var ok bool
 	status, b := nextWord(b)
-	if r.Status, ok = parseStatus(unquote(status)); !ok {
+	r.Status, ok = parseStatus(unquote(status))
+	if !ok {
 		return nil, badStatus
 	}
 	size, b := nextWord(b)
-	if r.Bytes, ok = parseSize(unquote(size)); !ok {
+	r.Bytes, ok = parseSize(unquote(size))
+	if !ok {
 		return nil, badSize
 	}
 	return b, counted
@@ -227,12 +231,14 @@ func cutQuoted(b []byte) (field, rest []byte) {
 	left := bytes.Count(b[1:], []byte{'"'})
 	for i := 1; i < len(b); i++ {
 		if b[i] == '\\' && i+1 < len(b) {
-			if i++; b[i] == '"' {
+			i++
+			if b[i] == '"' {
 				left--
 			}
 		} else if b[i] == '"' {
 			left--
-			if rest = b[i+1:]; len(rest) == 0 || rest[0] <= ' ' && (left%2 == 0 || hasPrefix(rest[1:], `"`)) {
+			rest = b[i+1:]
+			if len(rest) == 0 || rest[0] <= ' ' && (left%2 == 0 || hasPrefix(rest[1:], `"`)) {
 				return b[1:i], rest
 			}
 		}

@@ -25,7 +25,8 @@ func (p *commonParser) readHead(b []byte, r *Request) verdict {
 	var fields [maxLead + 2][]byte
 	n := 0
 	for ; n < len(fields); n++ {
-		if fields[n], b = nextField(b); len(fields[n]) == 0 {
+		fields[n], b = nextField(b)
+		if len(fields[n]) == 0 {
 			break
 		}
 	}
@@ -57,15 +58,18 @@ func (p *commonParser) readHead(b []byte, r *Request) verdict {
 	}
 	order := p.columns.Lead
 	if len(order) != leads {
-		if order = guessLead(fields[:leads]); order == "" {
+		order = guessLead(fields[:leads])
+		if order == "" {
 			return badClient
 		}
 	}
 	for i, field := range fields[:leads] {
-		if field = unquote(field); order[i] != 'c' {
+		field = unquote(field)
+		if order[i] != 'c' {
 			field = unwrapField(field)
 		}
-		switch field = undash(field); order[i] {
+		field = undash(field)
+		switch order[i] {
 		case 'h':
 			r.Host = cleanHost(field)
 		case 'f':

@@ -7,6 +7,8 @@ import (
 	"logmill/internal/swar"
 )
 
+const spaceHTTP = 0x2f50_5454_4820 // " HTTP/"
+
 // page is the start of a window's text. Positions cut to 16 bits need no bounds checks in it.
 type page [pageSize + padding]byte
 
@@ -72,8 +74,11 @@ func (p *commonParser) parse(l *line, r *Request) verdict {
 	if methodEnd > open+1 && urlEnd > methodEnd && uint16(t.word(methodEnd)) == ' '|'/'<<8 &&
 		t.word(urlEnd)<<16 == spaceHTTP<<16 && t.at(urlEnd-1) != ' ' && t.at(shut-1) != ' ' {
 		r.Method, r.URL = t.slice(open+1, methodEnd), t.slice(methodEnd+1, urlEnd)
-	} else if r.Method, r.URL = splitRequest(t.slice(open+1, shut)); len(r.Method) == 0 || !mayBeURL(r.URL) {
-		return p.parseTolerantly(l.bytes(), r)
+	} else {
+		r.Method, r.URL = splitRequest(t.slice(open+1, shut))
+		if len(r.Method) == 0 || !mayBeURL(r.URL) {
+			return p.parseTolerantly(l.bytes(), r)
+		}
 	}
 
 	r.Host, r.Forwarded, r.Millis, r.Timed = nil, nil, 0, false
@@ -168,7 +173,8 @@ func (p *commonParser) readLongHead(l *line, end int, r *Request) verdict {
 		if order[0] == 'c' {
 			a, b = b, a
 		}
-		if r.Client = b; order == "hc" || order == "ch" {
+		r.Client = b
+		if order == "hc" || order == "ch" {
 			r.Host = cleanHost(a)
 		} else {
 			r.Forwarded = a

@@ -46,7 +46,8 @@ func (t *trial) studyColumns(s *Scanner, sample []byte) bool {
 	}
 	f := &t.format
 	if f.Columns.Lead == "" {
-		if f.Columns.Lead = study.lead(); f.Columns.Lead == "" && study.unordered*2 > study.heads {
+		f.Columns.Lead = study.lead()
+		if f.Columns.Lead == "" && study.unordered*2 > study.heads {
 			t.unordered, t.doubt = study.unordered, "either of two addresses could be the client"
 		}
 	}
@@ -60,7 +61,8 @@ func (t *trial) studyColumns(s *Scanner, sample []byte) bool {
 	t.irregular = t.partial || study.unordered > 0 || study.votes != nil && study.votes[f.Columns.Lead] < study.heads ||
 		(study.width > 1 || f.Columns.Host > 0 || study.heads < openingLines/2) && slices.ContainsFunc(study.extras[:study.width], study.isOpen)
 
-	if f.Name = "common"; study.quotedTails > 0 {
+	f.Name = "common"
+	if study.quotedTails > 0 {
 		f.Name = "combined"
 	}
 	if study.vendor != "" {
@@ -133,7 +135,8 @@ func (c *columnStudy) noteExtras(b []byte, r *Request) {
 	c.hasHost = c.hasHost || len(r.Host) > 0
 	for i := range c.extras {
 		var field []byte
-		if field, b = nextField(b); len(field) == 0 {
+		field, b = nextField(b)
+		if len(field) == 0 {
 			return
 		}
 		if i == 2 && field[0] == '[' && field[len(field)-1] == ']' {
@@ -156,7 +159,8 @@ func (c *columnStudy) noteExtras(b []byte, r *Request) {
 				column.upstream = true
 			}
 		default:
-			if column.others++; isDigit(value[0]) {
+			column.others++
+			if isDigit(value[0]) {
 				column.numbers++
 			}
 			if _, named := parseDuration(value, noUnit); named {

@@ -7,15 +7,14 @@ import (
 	"iter"
 )
 
-// A sample is varied once it has so many different requests, and needs no more than so many of each.
 const (
-	enoughVariety = 24
-	mostRepeats   = 3
-	gatheredSize  = 64 << 10
-	mostFailures  = 4
+	enoughVariety = 24       // different requests, for a sample to settle a format's details
+	mostRepeats   = 3        // of one request in a sample
+	gatheredSize  = 64 << 10 // the most that is taken from one block
+	mostFailures  = 4        // blocks of unreadable requests, before a search gives up
 )
 
-// likeness is the same for lines that differ only in numbers, as a health check's do.
+// likeness is a hash that leaves out hexadecimal digits, so that it is the same for all of a health check's lines.
 func likeness(parts ...[]byte) uint64 {
 	var hash uint64
 	for _, part := range parts {
@@ -33,7 +32,8 @@ func withoutRepeats(sample []byte) []byte {
 	seen, kept := map[uint64]int{}, make([]byte, 0, len(sample))
 	for text := range bytes.Lines(sample) {
 		key := likeness(text)
-		if seen[key]++; seen[key] <= mostRepeats {
+		seen[key]++
+		if seen[key] <= mostRepeats {
 			kept = append(kept, text...)
 		}
 	}
@@ -94,7 +94,8 @@ func (file File) search(f Format, err error, o Options) (Format, error) {
 		if err == nil && (!f.needsVariety() || g.addVariety(f, block)) || g.failures == mostFailures {
 			break
 		}
-		if size += len(block); size > searchLimit && (err == nil || !errors.Is(err, ErrNoRequests) && !file.isNamed("access")) {
+		size += len(block)
+		if size > searchLimit && (err == nil || !errors.Is(err, ErrNoRequests) && !file.isNamedAccess()) {
 			break
 		}
 	}
@@ -123,7 +124,8 @@ type gatherer struct {
 	failures int // blocks with requests that no format read
 }
 
-// findRequests tries the lines of a block that look like requests. Its error is the more telling of its own and before.
+// findRequests detects a format in the lines of a block that look like requests. If it fails it mostly returns before, the
+// error so far, which shows a line with its true number.
 func (g *gatherer) findRequests(block []byte, o Options, before error) (Format, error) {
 	var lines []byte
 	requests := 0
@@ -147,7 +149,8 @@ func (g *gatherer) findRequests(block []byte, o Options, before error) (Format, 
 	if err == nil || quiet {
 		return f, err
 	} else if !errors.Is(err, ErrNotAccessLog) {
-		if g.failures++; errors.Is(before, ErrNotAccessLog) && requests > openingLines && !errors.Is(err, ErrNoRequests) {
+		g.failures++
+		if errors.Is(before, ErrNotAccessLog) && requests > openingLines && !errors.Is(err, ErrNoRequests) {
 			return f, fmt.Errorf("after other messages, and counting only the lines that look like requests: %w", err)
 		}
 	}
@@ -176,7 +179,8 @@ func (g *gatherer) addVariety(f Format, block []byte) bool {
 		case url == nil || !bytes.Equal(r.URL, url) || !bytes.Equal(r.Agent, agent):
 			key, url, agent = likeness(r.URL, r.Agent), append(url[:0:0], r.URL...), append(agent[:0], r.Agent...)
 		}
-		if g.seen[key]++; g.seen[key] <= mostRepeats {
+		g.seen[key]++
+		if g.seen[key] <= mostRepeats {
 			g.lines = append(append(g.lines, s.raw()...), '\n')
 		}
 	}

@@ -122,11 +122,15 @@ var (
 	sideWords  = strings.Fields("readme bytes offsetftpbytes logrotate awstats webalizer")
 )
 
-// isNamed reports whether one of the words is among those of the file's name.
+func (file File) nameWords() []string {
+	return strings.FieldsFunc(strings.ToLower(path.Base(filepath.ToSlash(file.Name))), func(c rune) bool { return c < 'a' || c > 'z' })
+}
+
+func (file File) isNamedAccess() bool { return slices.Contains(file.nameWords(), "access") }
+
+// isNamed reports whether the file's name has one of the words, and not "access".
 func (file File) isNamed(words ...string) bool {
-	name := strings.FieldsFunc(strings.ToLower(path.Base(filepath.ToSlash(file.Name))), func(c rune) bool { return c < 'a' || c > 'z' })
-	return slices.ContainsFunc(name, func(word string) bool { return slices.Contains(words, word) }) &&
-		(words[0] == "access" || !slices.Contains(name, "access"))
+	return slices.ContainsFunc(file.nameWords(), func(word string) bool { return slices.Contains(words, word) }) && !file.isNamedAccess()
 }
 
 // describe says what a file of no known format is, by its name or for having dated lines with nothing of a request.
@@ -139,7 +143,7 @@ func (file File) describe() string {
 		dated += count(timeOfDay.Match(text[:min(len(text), 48)]))
 	}
 	switch {
-	case requests*2 > lines || file.isNamed("access"):
+	case requests*2 > lines || file.isNamedAccess():
 		return ""
 	case file.isNamed(errorWords...):
 		return errorLog

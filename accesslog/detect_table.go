@@ -17,7 +17,8 @@ func findTable(sample []byte) (best Table, found bool) {
 	for len(titles) <= mostTitles && len(rest) > 0 {
 		var text []byte
 		text, rest, _ = bytes.Cut(rest, []byte{'\n'})
-		if text = trimRow(text); len(bytes.Trim(text, "\" \t,;|")) == 0 {
+		text = trimRow(text)
+		if len(bytes.Trim(text, "\" \t,;|")) == 0 {
 			continue
 		}
 		if text[0] == '{' || text[0] == '[' || isFieldsDirective(text) || looksLikeRequest(text) || len(text) > longestFormat {
@@ -73,7 +74,8 @@ func studyRows(t *Table, sample []byte) (lineColumn int) {
 	sizes := make([]int, rows.count)
 	for line := range bytes.Lines(sample) {
 		state := rows.add(line)
-		if t.Multiline = t.Multiline || state == joinedRow; state != wholeRow && state != joinedRow {
+		t.Multiline = t.Multiline || state == joinedRow
+		if state != wholeRow && state != joinedRow {
 			continue
 		}
 		for i := range sizes {
@@ -101,7 +103,8 @@ func tableTrial(s *Scanner, candidates []Format, zone string, t Table, sample []
 		}
 	}
 	for _, f := range candidates {
-		if f.Table, f.Zone = t, zone; f.Family == tableFamily {
+		f.Table, f.Zone = t, zone
+		if f.Family == tableFamily {
 			if found := try(s, f, sample); found.betterThan(best) {
 				best = found
 			}

@@ -27,15 +27,17 @@ func (t trial) settled() bool {
 	return t.counted > 0 && t.rejected == 0 && !t.irregular && t.doubt == ""
 }
 
+// isSoundBeside reports whether t has no doubt, and reads at least half as many lines as u.
+func (t trial) isSoundBeside(u trial) bool {
+	return t.doubt == "" && t.counted > 0 && t.counted*2 >= u.counted
+}
+
 // betterThan prefers a reading without a doubt, then one of more lines, then one of more fields.
 func (t trial) betterThan(u trial) bool {
-	sound := func(t trial) int { return count(t.doubt == "" && t.counted > 0 && t.counted*2 >= u.counted) }
-	if t.score() == 0 {
-		return false
-	} else if u.doubt == "" && u.counted*2 >= t.counted && u.counted > 0 && t.doubt != "" {
+	if t.score() == 0 || t.doubt != "" && u.isSoundBeside(t) {
 		return false
 	}
-	return cmp.Or(sound(t)-sound(u), t.score()-u.score(), t.seen.richness()-u.seen.richness()) > 0
+	return cmp.Or(count(t.isSoundBeside(u))-count(u.isSoundBeside(u)), t.score()-u.score(), t.seen.richness()-u.seen.richness()) > 0
 }
 
 // bestTrial returns the candidate, in its wrapping, that reads the most requests.
@@ -86,7 +88,8 @@ func likelyWrappings(s *Scanner, sample []byte) []Format {
 	}
 	prefixed, quoted := false, false
 	for text := range bytes.Lines(sample) {
-		if text = trimLine(text); hasPrefix(text, `"`) || hasPrefix(text, "'") || hasPrefix(text, `["`) {
+		text = trimLine(text)
+		if hasPrefix(text, `"`) || hasPrefix(text, "'") || hasPrefix(text, `["`) {
 			_, wrapped := withoutQuotes(bytes.Clone(text))
 			quoted = quoted || wrapped
 		} else if len(text) > 0 && !prefixed {
@@ -114,7 +117,8 @@ func try(s *Scanner, f Format, sample []byte) trial {
 		return trial{}
 	case f.Name == inferred:
 		found := inferLayout(recordsOf(s, f, sample), &s.clock)
-		if t.format.Spec = found.spec; !found.sure {
+		t.format.Spec = found.spec
+		if !found.sure {
 			return trial{}
 		}
 	case f.Family == w3cFamily && f.Spec == "" && lastFieldsDirective(sample) == nil:
@@ -147,7 +151,8 @@ func try(s *Scanner, f Format, sample []byte) trial {
 }
 
 func (t *trial) read(s *Scanner, sample []byte) {
-	if t.counted, t.rejected, t.missed, t.seen = 0, 0, 0, (evidence{}); s.configure(t.format) != nil {
+	t.counted, t.rejected, t.missed, t.seen = 0, 0, 0, (evidence{})
+	if s.configure(t.format) != nil {
 		return
 	}
 	var r Request
@@ -170,7 +175,8 @@ func (t *trial) describe(s *Scanner) {
 	f := &t.format
 	switch p := s.parser.(type) {
 	case *w3cParser:
-		if f.Name = "w3c"; p.cloudFront {
+		f.Name = "w3c"
+		if p.cloudFront {
 			f.Name = cloudFront
 		}
 	case *pairsParser:
@@ -208,63 +214,4 @@ func hasStrayAgents(s *Scanner) bool {
 		}
 	}
 	return false
-}
-
-// collector stands in for a parser, to see the records that a wrapping holds.
-type collector func(l *line)
-
-func (c collector) parse(l *line, _ *Request) verdict {
-	c(l)
-	return skipped
-}
-
-func collect(s *Scanner, f Format, sample []byte, c collector) {
-	if s.configure(f) == nil {
-		var r Request
-		s.parser, s.docker = c, false
-		for s.Reset(sample, nil); s.Scan(&r); {
-			continue
-		}
-	}
-}
-
-// recordsOf returns copies of the lines inside a format's wrapping that may be requests.
-func recordsOf(s *Scanner, f Format, sample []byte) (records [][]byte) {
-	f.Family = commonFamily
-	collect(s, f, sample, func(l *line) {
-		if text := l.bytes(); text[0] != '{' && hasNumber(text) && !isServerMessage(text) && !isBareW3C(trimLine(s.raw())) {
-			records = append(records, bytes.Clone(text))
-		}
-	})
-	return records
-}
-
-// isBareW3C reports whether a line starts as IIS's do, whose fields no shape tells apart.
-func isBareW3C(b []byte) bool {
-	return len(b) > 20 && b[4] == '-' && b[10] == ' ' && b[13] == ':' && b[19] == ' ' && !bytes.ContainsAny(b, "\"[|\t")
-}
-
-// studyNames looks at the keys of the JSON records that may be requests, or at the columns of a table.
-func studyNames(s *Scanner, f Format, sample []byte) *nameStudy {
-	const mostRecords = 64
-	study, records := new(nameStudy), 0
-	var keys *jsonParser
-	collect(s, f, sample, func(l *line) {
-		switch {
-		case records == mostRecords || records >= 2 && study.hasAllThatIsNeeded():
-		case f.Family == tableFamily:
-			if string(trimRow(s.raw())) != s.table.heading && !s.table.isNoRow(s.raw()) {
-				study.addRow(s.table)
-				records++
-			}
-		case l.text[l.end-1] == '}' && (looksLikeRequest(l.bytes()) || contains(l.bytes(), `"GET`)):
-			if keys == nil {
-				names, _ := parseMapping(f.Spec) // configure has passed it
-				keys = newJSONParser(nil, names)
-			}
-			study.addJSON(keys, l)
-			records++
-		}
-	})
-	return study
 }

@@ -55,7 +55,8 @@ func parseDuration(b []byte, u unit) (time.Duration, bool) {
 	} else if len(rest) > 0 {
 		u = unitNames[string(skipBlanks(rest))]
 	} else if u == secondsIfFraction {
-		if u = milliseconds; n > point {
+		u = milliseconds
+		if n > point {
 			u = seconds
 		}
 	}
@@ -67,7 +68,8 @@ func parseDuration(b []byte, u unit) (time.Duration, bool) {
 
 // setDuration rounds a response time to the nearest millisecond.
 func (r *Request) setDuration(d time.Duration, known bool) {
-	if r.Millis, r.Timed = 0, known && d >= 0 && d < longestResponse; r.Timed {
+	r.Millis, r.Timed = 0, known && d >= 0 && d < longestResponse
+	if r.Timed {
 		r.Millis = int32((d + time.Millisecond/2) / time.Millisecond)
 	}
 }

@@ -74,7 +74,8 @@ func unescapeJSON(b []byte) []byte {
 			run = len(b) - i
 		}
 		n += copy(b[n:], b[i:i+run])
-		if i += run; i < len(b) {
+		i += run
+		if i < len(b) {
 			c, size := jsonEscape(b[i:])
 			n += utf8.EncodeRune(b[n:], c)
 			i += size
@@ -120,7 +121,8 @@ func codeUnit(b []byte) rune {
 func unescapePercents(b []byte) []byte {
 	n := 0
 	for i := 0; i < len(b); n, i = n+1, i+1 {
-		if b[n] = b[i]; b[i] == '%' && hexByte(b[i+1:]) >= ' ' {
+		b[n] = b[i]
+		if b[i] == '%' && hexByte(b[i+1:]) >= ' ' {
 			b[n], i = byte(hexByte(b[i+1:])), i+2
 		}
 	}

@@ -108,7 +108,8 @@ var knownFields = sync.OnceValue(func() map[string]field {
 	for r, names := range fieldNames {
 		rank := uint16(preferredRank + (deepestRanked+1)*depthStep - 1)
 		for name := range strings.FieldsSeq(names) {
-			if rank--; name == "|" {
+			rank--
+			if name == "|" {
 				rank -= preferredRank
 				continue
 			}
@@ -151,28 +152,11 @@ func nameSteps(name string) []string {
 	}, strings.ToLower(name)), ".")
 }
 
-// lookedUp spares each of thousands of small logs from looking up the same names.
-var lookedUp = struct {
-	sync.Mutex
-	fields map[string]field
-}{fields: map[string]field{}}
-
 // lookUpField tells what a name means. Dots lead into objects, at any depth.
 func lookUpField(name string) field {
-	lookedUp.Lock()
-	defer lookedUp.Unlock()
-	f, found := lookedUp.fields[name]
-	if !found && len(name) <= longestKey {
-		if len(lookedUp.fields) == mostNames {
-			clear(lookedUp.fields)
-		}
-		f = matchField(name)
-		lookedUp.fields[strings.Clone(name)] = f
+	if name == "" || len(name) > longestKey {
+		return field{}
 	}
-	return f
-}
-
-func matchField(name string) field {
 	steps := nameSteps(name)
 	if last := len(steps) - 1; last > 0 && steps[last] == "keyword" { // as Kibana exports a column
 		steps = steps[:last]
@@ -196,7 +180,8 @@ func matchField(name string) field {
 		if !found {
 			f, found = known[strings.Join(steps[depth:], "")]
 		}
-		if f.dialects |= sign.dialects; f.role == roleSign { // the last steps may yet have a role
+		f.dialects |= sign.dialects
+		if f.role == roleSign { // the last steps may yet have a role
 			sign = f
 		}
 		if !found || f.role == roleSign {
@@ -206,7 +191,8 @@ func matchField(name string) field {
 		if inRequest && f.role == roleSize || inResponse && f.role != roleSize && f.role != roleStatus && f.role != roleDuration {
 			return field{}
 		}
-		if f.rank -= uint16(depth) * depthStep; inHeaders && f.role == roleBareHost {
+		f.rank -= uint16(depth) * depthStep
+		if inHeaders && f.role == roleBareHost {
 			f.role = roleHost
 		} else if f.role == roleTime && name[0] == '@' { // a shipper's time of arrival, perhaps
 			f.rank--

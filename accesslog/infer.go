@@ -90,7 +90,8 @@ func studyLayout(lines [][]byte, z tokenizer) *layoutStudy {
 		for _, t := range tokens {
 			key.WriteString(t.before + "$" + t.after)
 		}
-		if groups[key.String()] = append(groups[key.String()], tokens); len(groups[key.String()]) > len(groups[best]) {
+		groups[key.String()] = append(groups[key.String()], tokens)
+		if len(groups[key.String()]) > len(groups[best]) {
 			best = key.String()
 		}
 	}
@@ -105,7 +106,8 @@ func studyLayout(lines [][]byte, z tokenizer) *layoutStudy {
 			if row == 0 || len(t.gap) > len(f.gap) {
 				f.token = t
 			}
-			if f.add(t.value, z.clock); address == nil && endsInAddress(t.value) {
+			f.add(t.value, z.clock)
+			if address == nil && endsInAddress(t.value) {
 				address = t.value
 			}
 			f.equal = (f.equal || row == 0) && bytes.Equal(t.value, address)

@@ -40,7 +40,8 @@ func (z tokenizer) tokenize(text []byte) (tokens []token) {
 	z.separator = separator
 	for len(tokens) < mostTokens {
 		t, n := z.cutToken(text)
-		if text = text[n:]; len(text) == 0 {
+		text = text[n:]
+		if len(text) == 0 {
 			return append(tokens, t)
 		}
 		if text[0] != separator {
@@ -147,10 +148,12 @@ func timeEnd(b []byte, separator byte, c *clock) (end int) {
 		return 0
 	}
 	for n, words := -1, 0; n < len(b) && words < mostWords; words++ {
-		if n = wordEnd(b, n+1, separator); n > longest {
+		n = wordEnd(b, n+1, separator)
+		if n > longest {
 			break
 		} else if n > 0 && b[n-1] > ' ' && b[n-1] != '-' && isTime(b[:n], c) {
-			if end = n; hasOffset(b[:n]) {
+			end = n
+			if hasOffset(b[:n]) {
 				break
 			}
 		}

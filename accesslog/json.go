@@ -12,7 +12,7 @@ type jsonParser struct {
 	keys    keyTable
 	escaped uint32   // a bit for each role whose value holds escapes
 	status  *jsonKey // where the status came from
-	wary    bool     // a record is rejected if a value seems to stand under an unknown key
+	wary    bool     // when set, a record is rejected if a value seems to stand under an unknown key
 	usual   roleSet  // a record that lacks one of these is looked at more closely
 	several bool     // the line holds more than one request
 	parents [deepestJSON]*jsonKey
@@ -57,7 +57,8 @@ func (p *jsonParser) read(l *line) verdict {
 	p.clear()
 	v := counted
 	if !p.readByShape(l) {
-		if v = p.walk(l); v == counted && p.shapes.learning {
+		v = p.walk(l)
+		if v == counted && p.shapes.learning {
 			p.learn(l)
 		}
 	}
@@ -106,7 +107,8 @@ func (p *jsonParser) walk(l *line) verdict {
 				}
 				key, object, depth = unknownKey, key, depth+1
 			case '}':
-				if depth--; depth == 0 {
+				depth--
+				if depth == 0 {
 					if at+1 == l.end || at+2 == l.end && text[at+1] == ',' {
 						return counted
 					}
@@ -134,7 +136,8 @@ func (p *jsonParser) walk(l *line) verdict {
 			marks = marks[2:]
 		} else {
 			n := closingQuote(text, marks[1:])
-			if shut, kind = int(marks[1+n]), escapedString; text[shut] != '"' {
+			shut, kind = int(marks[1+n]), escapedString
+			if text[shut] != '"' {
 				return badJSON
 			}
 			marks = marks[2+n:]
@@ -166,7 +169,8 @@ func (p *jsonParser) walk(l *line) verdict {
 			at++
 			goto nextString
 		}
-		if after &= 0xffffff; after == ':'|'['<<8|'"'<<16 || after == ']'|','<<8|'"'<<16 {
+		after &= 0xffffff
+		if after == ':'|'['<<8|'"'<<16 || after == ']'|','<<8|'"'<<16 {
 			at += 2
 			goto nextString
 		}
@@ -197,7 +201,8 @@ func (p *jsonParser) readHeaders(text []byte, marks []uint32, object *jsonKey) (
 		if key := p.keys.find(object, name.in(text)); key.role != ignored {
 			p.store(text, key, span{name.to + 4, marks[n]}, kind)
 		}
-		if last = n; after != nextMember {
+		last = n
+		if after != nextMember {
 			break
 		}
 	}
@@ -210,7 +215,8 @@ var endsScalar = [256]bool{':': true, '\r': true, ',': true, '{': true, '}': tru
 func closingQuote(text []byte, marks []uint32) int {
 	n := 0
 	for text[marks[n]] == '\\' {
-		if n++; marks[n] == marks[n-1]+1 && n+1 < len(marks) {
+		n++
+		if marks[n] == marks[n-1]+1 && n+1 < len(marks) {
 			n++
 		}
 	}
@@ -248,7 +254,8 @@ func (p *jsonParser) store(text []byte, key *jsonKey, value span, kind valueKind
 	if r == roleStatus {
 		p.status = key
 	}
-	if p.escaped &^= 1 << r; kind == escapedString && r != ignored {
+	p.escaped &^= 1 << r
+	if kind == escapedString && r != ignored {
 		p.escaped |= 1 << r
 	}
 }

@@ -82,7 +82,8 @@ func (p *jsonParser) readParts(s shape, l *line) bool {
 		if part.marks > len(marks) || i == 0 && part.words[0].in(marks) != l.start || !part.fits((*page)(l.text), marks) {
 			break
 		}
-		if p.take(part.values, l.text, marks); last {
+		p.take(part.values, l.text, marks)
+		if last {
 			return true
 		}
 		n := p.readHeaders(l.text, marks[part.marks-1:], part.object)
@@ -166,7 +167,8 @@ func (p *jsonParser) learn(l *line) {
 		if found.kind == scalar {
 			part.scalars = append(part.scalars, value)
 		}
-		if uses[found.key.role]++; found.key.role != ignored && found.kind != headers {
+		uses[found.key.role]++
+		if found.key.role != ignored && found.kind != headers {
 			part.values = append(part.values, value)
 		}
 	}

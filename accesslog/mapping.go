@@ -48,7 +48,8 @@ func parseMapping(spec string) (*mapping, error) {
 		f, key := mappingFields[strings.Replace(strings.ToLower(name), "referer", "referrer", 1)], strings.ToLower(pairs[name])
 		switch {
 		case name == "dates":
-			if m.dates = DateOrder(key); m.dates != dayFirst && m.dates != monthFirst {
+			m.dates = DateOrder(key)
+			if m.dates != dayFirst && m.dates != monthFirst {
 				return nil, fmt.Errorf("dates= takes %s or %s", dayFirst, monthFirst)
 			}
 			continue
@@ -89,7 +90,8 @@ func (m *mapping) lookUp(name string) field {
 		f.role, f.rank = guessed.role, endingRank
 	}
 	if m.taken[f.role] {
-		if f.role = ignored; f.dialects != 0 {
+		f.role = ignored
+		if f.dialects != 0 {
 			f.role = roleSign
 		}
 	}

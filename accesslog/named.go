@@ -105,18 +105,17 @@ func (c *namedRecord) finish(text []byte, r *Request) verdict {
 	if url := max(f[roleURL].from, f[rolePath].from); f[roleRequest].found() || text[url] != '/' || f[roleURL].found() && f[rolePath].found() {
 		c.sortRequest(text)
 	}
-	if c.clock = c.zoned; c.dialects&cloudFrontBit != 0 && !c.spreadsheet { // its date and time are UTC
+	c.clock = c.zoned
+	if c.dialects&cloudFrontBit != 0 && !c.spreadsheet { // its date and time are UTC
 		c.clock = &c.utc
 	}
 	if c.dialects&cloudFrontBit != 0 {
-		for _, r := range [...]role{rolePath, roleQuery, roleReferrer} {
-			f[r] = f[r].decoded(text, unescapePercentSigns)
-		}
-		f[roleForwarded] = f[roleForwarded].decoded(text, unescapeList)
+		c.unescapeCloudFront(text)
 	} else if c.dialects&akamaiBit != 0 && !contains(f[roleReferrer].in(text), "/") {
 		f[roleReferrer] = f[roleReferrer].decoded(text, unescapePercents)
 	}
-	if c.absolute = takeHost; c.dialects&akamaiBit != 0 { // its paths lack their first slash
+	c.absolute = takeHost
+	if c.dialects&akamaiBit != 0 { // its paths lack their first slash
 		c.absolute = keepAbsolute
 	}
 	v := c.record.finish(text, r)

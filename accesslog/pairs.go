@@ -15,7 +15,8 @@ const mostNames = 1024
 
 func (p *pairsParser) parse(l *line, r *Request) verdict {
 	text, sign, separator := l.text, byte('='), byte(' ')
-	if p.ltsv = bytes.Count(l.bytes(), []byte{'\t'}) >= 3; p.ltsv {
+	p.ltsv = bytes.Count(l.bytes(), []byte{'\t'}) >= 3
+	if p.ltsv {
 		separator = '\t'
 		if first := bytes.IndexAny(l.bytes(), ":="); first >= 0 {
 			sign = l.bytes()[first]
@@ -71,7 +72,8 @@ func cutValue(text []byte, from, end int, separator byte) (value span, next int)
 		for at := from + 1; at < end; at++ {
 			if text[at] == '\\' {
 				at++
-			} else if next = at + 1; text[at] == '"' {
+			} else if text[at] == '"' {
+				next = at + 1
 				if next < end && text[next] == ',' {
 					next++
 				}

@@ -200,7 +200,8 @@ func (p *patternParser) match(l *line) bool {
 		}
 		field := span{uint32(from), uint32(at)}
 		if at >= end {
-			if field.to = uint32(max(end, from)); st.first != 0 && (len(st.stop) > 1 || st.first != p.separator) {
+			field.to = uint32(max(end, from))
+			if st.first != 0 && (len(st.stop) > 1 || st.first != p.separator) {
 				if !st.optional {
 					return false
 				}
@@ -217,7 +218,8 @@ func (p *patternParser) match(l *line) bool {
 		if st.hostFirst {
 			p.splitHost(text)
 		}
-		if at += len(st.stop); at > end {
+		at += len(st.stop)
+		if at > end {
 			if i+1 < len(p.steps) && !p.steps[i+1].optional {
 				return false
 			}
@@ -253,7 +255,8 @@ func (st *step) search(text []byte, at, end int) int {
 		if n < 0 {
 			break
 		}
-		if at, inner = at+n, inner-1; inner < 0 && st.stopsAt(text, at) {
+		at, inner = at+n, inner-1
+		if inner < 0 && st.stopsAt(text, at) {
 			return at
 		}
 	}

@@ -42,7 +42,8 @@ func compilePattern(pasted string) (pattern, error) {
 		}
 	}
 	p.json = strings.HasPrefix(p.opening, "{") || strings.Contains(pasted, "escape=json")
-	if pieces, err = mergeNeighbours(pieces[1:]); err != nil {
+	pieces, err = mergeNeighbours(pieces[1:])
+	if err != nil {
 		return pattern{}, err
 	}
 	best := keepBest(pieces)
@@ -52,7 +53,8 @@ func compilePattern(pasted string) (pattern, error) {
 	if max(best[roleRequest], best[roleURL], best[rolePath]) < 0 {
 		return pattern{}, errors.New("the format has no request, such as %r or $request")
 	}
-	if p.layout, err = unusualLayout(pieces[best[roleTime]].layout); err != nil {
+	p.layout, err = unusualLayout(pieces[best[roleTime]].layout)
+	if err != nil {
 		return pattern{}, err
 	}
 	if best[roleDuration] >= 0 {
@@ -202,7 +204,8 @@ func newStep(p piece, separator byte) step {
 	case p.role == roleRequest && st.first == ' ':
 		st.inner = 2
 	}
-	if st.spaces = st.inner; p.layout != "" && strings.HasPrefix(st.stop, "] ") {
+	st.spaces = st.inner
+	if p.layout != "" && strings.HasPrefix(st.stop, "] ") {
 		st.shift, st.spaces = 1, strings.Count(example.Format(p.layout), " ")
 	}
 	st.tight = !p.spaced && p.role != ignored && p.role != roleRequest

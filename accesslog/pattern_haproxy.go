@@ -41,7 +41,8 @@ func (p *patternParser) readCaptures(l *line, r *Request) {
 		case first && p.hosts.has(value):
 			r.Host = value
 		case first && isDomain(value):
-			if r.Host = cleanHost(value); len(r.Host) == len(value) {
+			r.Host = cleanHost(value)
+			if len(r.Host) == len(value) {
 				p.hosts.add(value)
 			}
 		case isAbsoluteURL(value):
@@ -49,16 +50,11 @@ func (p *patternParser) readCaptures(l *line, r *Request) {
 		case len(r.Agent) == 0 && (hasPrefix(value, "Mozilla/") || isProduct(value)):
 			r.Agent = value
 		}
-		if from = int(end); l.text[end] == '}' {
+		from = int(end)
+		if l.text[end] == '}' {
 			break
 		}
 	}
-}
-
-// isProduct reports whether b starts as "Name/1.0" does, or has a name and then a comment.
-func isProduct(b []byte) bool {
-	slash := bytes.IndexByte(b, '/')
-	return slash > 0 && isLetter(b[0]) && slash+1 < len(b) && (isDigit(b[slash+1]) || contains(b, "("))
 }
 
 // knownHosts holds a few clean domains of 8 to 24 bytes, as finding one costs less than checking it.

@@ -61,8 +61,6 @@ func variable(written, name string) piece {
 	return p
 }
 
-func isNameByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' }
-
 func isNginx(spec string) bool {
 	for _, after := range strings.Split(spec, "$")[1:] {
 		if after != "" && (isLetter(after[0]) || after[0] == '_' || after[0] == '{') {
@@ -82,7 +80,8 @@ func readNginx(spec string) ([]piece, error) {
 		}
 		var name string
 		if strings.HasPrefix(rest, "{") {
-			if name, spec, found = strings.Cut(rest[1:], "}"); !found {
+			name, spec, found = strings.Cut(rest[1:], "}")
+			if !found {
 				return nil, errors.New("a ${ in the format is not closed")
 			}
 		} else {
@@ -104,7 +103,8 @@ func readApache(spec string) ([]piece, error) {
 	for {
 		last := &pieces[len(pieces)-1]
 		literal, directive, found := strings.Cut(spec, "%")
-		if last.literal += literal; !found {
+		last.literal += literal
+		if !found {
 			return pieces, nil
 		}
 		const modifiers = "<>!,0123456789"
@@ -118,7 +118,8 @@ func readApache(spec string) ([]piece, error) {
 			return nil, fmt.Errorf("the format ends inside %%%s", directive)
 		}
 		letter := rest[0]
-		if spec = rest[1:]; strings.HasPrefix(rest, "^ti") || strings.HasPrefix(rest, "^to") || strings.HasPrefix(rest, "^FB") {
+		spec = rest[1:]
+		if strings.HasPrefix(rest, "^ti") || strings.HasPrefix(rest, "^to") || strings.HasPrefix(rest, "^FB") {
 			letter, spec = 'n', rest[3:]
 		}
 		written := "%" + directive[:len(directive)-len(spec)]
@@ -160,7 +161,8 @@ var strftimeParts = map[byte]string{
 
 // strftimeLayout translates the argument of %{...}t for package time.
 func strftimeLayout(format string) (string, error) {
-	switch format = strings.TrimPrefix(strings.TrimPrefix(format, "begin:"), "end:"); format {
+	format = strings.TrimPrefix(strings.TrimPrefix(format, "begin:"), "end:")
+	switch format {
 	case "sec", "msec", "usec":
 		return epochLayout, nil
 	case "msec_frac":
@@ -171,7 +173,8 @@ func strftimeLayout(format string) (string, error) {
 	var layout strings.Builder
 	for {
 		literal, rest, found := strings.Cut(format, "%")
-		if layout.WriteString(literal); !found {
+		layout.WriteString(literal)
+		if !found {
 			return layout.String(), nil
 		}
 		if rest == "" || strftimeParts[rest[0]] == "" {

@@ -68,7 +68,8 @@ func (l *line) skipPrefix() {
 			at, layer = skipTag(l, at+syslogTime), innermost
 		case len(b) > 20 && b[4] == '-' && b[7] == '-' && b[10] == 'T' && b[13] == ':':
 			at = l.nextFlag(at+19, end)
-			if b = text[at:end]; hasPrefix(b, " stdout F ") || hasPrefix(b, " stderr F ") {
+			b = text[at:end]
+			if hasPrefix(b, " stdout F ") || hasPrefix(b, " stderr F ") {
 				at, layer = at+len(" stdout F "), innermost
 			} else {
 				at = skipTag(l, at)
@@ -109,7 +110,8 @@ func (l *line) skipPrefix() {
 			break
 		}
 	}
-	if at = min(at, end); at < end && (text[at] <= ' ' || text[at] == byteOrderMark[0]) {
+	at = min(at, end)
+	if at < end && (text[at] <= ' ' || text[at] == byteOrderMark[0]) {
 		at += leadingJunk(text[at:end])
 	}
 	l.advance(at)

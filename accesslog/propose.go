@@ -20,7 +20,8 @@ func propose(sample []byte) string {
 		return iisFields
 	}
 	wrapping := likelyWrappings(s, sample)[0]
-	if wrapping.Family = jsonFamily; bytes.HasSuffix(first.text, []byte("}")) {
+	wrapping.Family = jsonFamily
+	if bytes.HasSuffix(first.text, []byte("}")) {
 		if study := studyNames(s, wrapping, sample); len(study.names) > 0 && !looksLikeEnvelope(first.text) {
 			return study.guess(true)
 		}

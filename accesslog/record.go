@@ -40,16 +40,7 @@ func (s span) in(text []byte) []byte { return text[s.from:s.to] }
 func (s span) found() bool           { return s.to != 0 }
 
 // value is in, but empty for "-".
-func (s span) value(text []byte) []byte {
-	from, to := s.from, s.to
-	if to == 0 {
-		return nil
-	}
-	if uint32(text[from]^'-')|(to-from^1) == 0 { // both tests in one, which spares a branch that is hard to predict
-		to = from
-	}
-	return text[from:to]
-}
+func (s span) value(text []byte) []byte { return undash(s.in(text)) }
 
 // decoded applies a decoder that works in place.
 func (s span) decoded(text []byte, decode func([]byte) []byte) span {
@@ -99,23 +90,16 @@ func (c *record) finish(text []byte, r *Request) verdict {
 	if !ok {
 		return badTime
 	}
-	status := f[roleStatus]
-	digits := (le.Uint32(text[status.from:status.from+4]) ^ 0x303030) << 8
-	if status.to-status.from == 3 && (digits+0x76767600|digits)&0x80808000 == 0 {
-		r.Status = int(digits>>8&0xf*100 + digits>>16&0xf*10 + digits>>24)
-	} else if r.Status, ok = parseStatus(c.plainNumber(status.in(text))); !ok && status.found() {
+	r.Status, ok = c.status(text)
+	if !ok {
 		return badStatus
 	}
-	size := f[roleSize]
-	word := (le.Uint64(text[size.from:size.from+8]) ^ ones*'0') << ((64 - 8*(size.to-size.from)) & 63)
-	if size.to-size.from-1 < 8 && nonDigits(word) == 0 {
-		r.Bytes = eightDigits(word)
-	} else if r.Bytes = 0; size.to > size.from {
-		if r.Bytes, ok = parseSize(c.plainNumber(size.in(text))); !ok {
-			return badSize
-		}
+	r.Bytes, ok = c.size(text)
+	if !ok {
+		return badSize
 	}
-	if r.Millis, r.Timed = 0, false; f[roleDuration].found() || f[roleEnd].found() {
+	r.Millis, r.Timed = 0, false
+	if f[roleDuration].found() || f[roleEnd].found() {
 		r.setDuration(c.duration(text))
 	}
 	r.Referrer = f[roleReferrer].value(text)
@@ -132,20 +116,15 @@ func (c *record) finish(text []byte, r *Request) verdict {
 		r.Forwarded, r.Client = splitChain(r.Client)
 	}
 
-	if request := f[roleRequest]; request.to > request.from {
-		r.Method, r.URL = splitRequest(request.in(text))
-	} else if r.Method = f[roleMethod].value(text); f[roleURL].to > f[roleURL].from {
-		r.URL = f[roleURL].value(text)
-	} else if r.URL = f[rolePath].value(text); len(f[roleQuery].value(text)) > 0 {
-		r.URL = c.withQuery(text)
-	}
+	r.Method, r.URL = c.request(text)
 	if len(r.Method) == 0 && len(r.URL) > 0 && !f[roleMethod].found() {
 		r.Method = assumedMethod
 	}
 	host := f[roleHost].value(text)
 	if c.absolute != keepAbsolute && len(r.URL) > 0 && r.URL[0] != '/' {
 		var named []byte
-		if named, r.URL = splitAbsolute(r.URL); len(host) == 0 && c.absolute == takeHost {
+		named, r.URL = splitAbsolute(r.URL)
+		if len(host) == 0 && c.absolute == takeHost {
 			host = named
 		}
 	}
@@ -154,6 +133,44 @@ func (c *record) finish(text []byte, r *Request) verdict {
 	}
 	r.Host = host
 	return checkRequest(r)
+}
+
+// status and size read plain digits a word at a time, and leave the rest to parseStatus and parseSize.
+func (c *record) status(text []byte) (int, bool) {
+	field := c.fields[roleStatus]
+	digits := (le.Uint32(text[field.from:field.from+4]) ^ 0x303030) << 8
+	if field.to-field.from == 3 && (digits+0x76767600|digits)&0x80808000 == 0 {
+		return int(digits>>8&0xf*100 + digits>>16&0xf*10 + digits>>24), true
+	}
+	status, ok := parseStatus(c.plainNumber(field.in(text)))
+	return status, ok || !field.found()
+}
+
+func (c *record) size(text []byte) (int64, bool) {
+	field := c.fields[roleSize]
+	if field.to <= field.from {
+		return 0, true
+	}
+	length := field.to - field.from
+	word := (le.Uint64(text[field.from:field.from+8]) ^ ones*'0') << ((64 - 8*length) & 63)
+	if length <= 8 && nonDigits(word) == 0 {
+		return eightDigits(word), true
+	}
+	return parseSize(c.plainNumber(field.in(text)))
+}
+
+func (c *record) request(text []byte) (method, url []byte) {
+	f := &c.fields
+	method = f[roleMethod].value(text)
+	switch {
+	case f[roleRequest].to > f[roleRequest].from:
+		return splitRequest(f[roleRequest].in(text))
+	case f[roleURL].to > f[roleURL].from:
+		return method, f[roleURL].value(text)
+	case len(f[roleQuery].value(text)) > 0:
+		return method, c.withQuery(text)
+	}
+	return method, f[rolePath].value(text)
 }
 
 // plainNumber undoes a spreadsheet's ways with a whole number, such as 5,120 or 200,00.

@@ -53,8 +53,8 @@ const (
 	openQuote
 	otherColumns
 	laterTable
-	missingKey  // becomes counted, once the record has been searched for the value
-	otherRecord // becomes skipped, unless the line looks like a request
+	missingKey  // a JSON record lacks a key that the others had; it counts once it has been searched for the value
+	otherRecord // a record with no request; it is skipped unless the line looks like one
 )
 
 var reasons = [...]string{

@@ -75,7 +75,8 @@ func (s *Scanner) configure(f Format) error {
 	s.Reset(nil, nil)
 	names := new(mapping)
 	if f.hasNames() {
-		if names, err = parseMapping(f.Spec); err != nil {
+		names, err = parseMapping(f.Spec)
+		if err != nil {
 			return err
 		} else if err = names.addGuesses(f.Guessed); err != nil {
 			return err
@@ -132,7 +133,8 @@ func (s *Scanner) chooseParser(f Format, names *mapping) error {
 	case pairsFamily:
 		s.parser = &pairsParser{namedRecord: newNamedRecord(&s.clock, names)}
 	case tableFamily:
-		if s.parser = s.table; s.table == nil {
+		s.parser = s.table
+		if s.table == nil {
 			return fmt.Errorf("the format %q has no heading", f.Name)
 		}
 	default:
@@ -174,7 +176,10 @@ func (s *Scanner) Scan(r *Request) bool {
 	l.origin, l.start, l.end, l.delimiters = start, start, end, marks
 	if int8(text[start]) <= '#' || s.wrapped {
 		s.verdict = s.parseUnusual(l, r)
-	} else if s.verdict = s.parser.parse(l, r); s.verdict > skipped {
+		return true
+	}
+	s.verdict = s.parser.parse(l, r)
+	if s.verdict > skipped {
 		s.verdict = s.reconsider(s.raw(), s.verdict, false, r)
 	}
 	return true
@@ -215,7 +220,8 @@ func (s *Scanner) parseUnusual(l *line, r *Request) verdict {
 		v = s.parseRecord(l, r)
 		mixed = mixed || l.start > start
 	}
-	if l.window = &s.window; v > skipped {
+	l.window = &s.window
+	if v > skipped {
 		v = s.reconsider(s.raw(), v, mixed, r)
 	}
 	return v
@@ -244,7 +250,8 @@ func (s *Scanner) readComment(text []byte) {
 	case !isFieldsDirective(text):
 	case s.w3c != nil:
 		set := s.w3c.alphabet()
-		if s.w3c.setFields(text); s.w3c.alphabet() != set { // index the rest anew
+		s.w3c.setFields(text)
+		if s.w3c.alphabet() != set { // index the rest anew
 			s.row, s.done = len(s.window.ends), min(s.base+s.next, len(s.block))
 		}
 	case s.strays != nil && s.format.InOrder:

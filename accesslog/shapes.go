@@ -98,27 +98,22 @@ type tally struct {
 
 func (t *tally) add(b []byte, c *clock) {
 	k := kindOf(b, c)
-	if t.kinds[k]++; k == emptyKind {
+	t.kinds[k]++
+	if k == emptyKind {
 		return
 	}
-	if t.values++; t.values == 1 {
+	t.values++
+	if t.values == 1 {
 		t.first = bytes.Clone(b)
 	}
 	if k == addressKind {
-		address, hasPort := lastAddress(b)
-		t.public += count(address.IsGlobalUnicast() && !address.IsPrivate())
+		_, hasPort := lastAddress(b)
+		t.public += count(isPublic(b))
 		t.ported += count(hasPort)
 		t.lists += count(bytes.IndexByte(b, ',') >= 0)
 	}
 	t.zeros += count(string(b) == "0")
 	t.browsers += count(hasPrefix(b, "Mozilla/"))
-}
-
-func count(yes bool) int {
-	if yes {
-		return 1
-	}
-	return 0
 }
 
 // is reports whether most values are of the kinds.
@@ -132,5 +127,11 @@ func (t *tally) is(kinds ...kind) bool {
 
 func (t *tally) isInteger() bool { return t.is(statusKind, integerKind) }
 
-// isStatus asks more than is, as many sizes look like a status.
+// isStatus wants nine values in ten, as many sizes look like a status.
 func (t *tally) isStatus() bool { return t.values > 0 && t.kinds[statusKind]*10 >= t.values*9 }
+
+// isProduct reports whether b starts as "Name/1.0" does, or has a name and then a comment.
+func isProduct(b []byte) bool {
+	slash := bytes.IndexByte(b, '/')
+	return slash > 0 && isLetter(b[0]) && slash+1 < len(b) && (isDigit(b[slash+1]) || contains(b, "("))
+}

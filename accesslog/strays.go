@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// reconsider has the last word on a line that the Scanner's format does not read. A line is mixed if it
-// came by way of syslog, a container or an export, which pass on other messages too.
+// reconsider returns the final verdict on a line that the Scanner's format judged as v. A line is mixed if it came by
+// way of syslog, a container or an export. Those pass on other messages too, which are skipped and not rejected.
 func (s *Scanner) reconsider(text []byte, v verdict, mixed bool, r *Request) verdict {
 	if body := text[leadingJunk(text):]; isServerMessage(body) || hasPrefix(body, "```") || hasPrefix(body, "// ") {
 		return skipped
@@ -87,12 +87,13 @@ func (t *strayReader) load(text []byte, from int, set alphabet) *line {
 	return &t.line
 }
 
-// read tries each format on a line that the file's own judged as before.
+// read tries each format on a line. before is the verdict of the file's own format, and depth counts the wrappings taken off.
 func (t *strayReader) read(text []byte, before verdict, depth int, r *Request) verdict {
 	if t.known == nil {
 		t.prepare()
 	}
-	if text = trimLine(text); len(text) == 0 || depth > deepestWrapping {
+	text = trimLine(text)
+	if len(text) == 0 || depth > deepestWrapping {
 		return wrongShape
 	}
 	l := t.load(text, 0, quotesAndSpaces)
@@ -112,7 +113,8 @@ func (t *strayReader) read(text []byte, before verdict, depth int, r *Request) v
 			return t.read(inner, before, depth+1, r)
 		}
 	}
-	if t.w3c.setFields(t.fields); len(t.fields) > 0 && t.w3c.parse(t.load(text, 0, t.w3c.alphabet()), r) == counted {
+	t.w3c.setFields(t.fields)
+	if len(t.fields) > 0 && t.w3c.parse(t.load(text, 0, t.w3c.alphabet()), r) == counted {
 		return counted
 	}
 	for _, p := range t.known {
@@ -130,7 +132,8 @@ func (t *strayReader) read(text []byte, before verdict, depth int, r *Request) v
 	return wrongShape
 }
 
-// readWith asks more of a line than the file's own format does, as a damaged line may half fit another.
+// readWith reports whether p reads a line with a plausible client and method. That is stricter than the file's own format
+// is, as a damaged line may half fit another.
 func (t *strayReader) readWith(p knownParser, text []byte, from int, r *Request) bool {
 	if p.lineParser == nil || p.parse(t.load(text, from, p.alphabet), r) != counted {
 		return false

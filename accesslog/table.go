@@ -70,7 +70,8 @@ func (p *tableReader) setHeading(heading string) {
 	var uses [roleCount]int
 	for i, name := range p.names {
 		f := p.mapping.lookUp(name)
-		if p.signs |= f.dialects; f.role != ignored && f.role < roleLine {
+		p.signs |= f.dialects
+		if f.role != ignored && f.role < roleLine {
 			p.columns = append(p.columns, tableColumn{index: i, field: f})
 			uses[f.role]++
 		}
@@ -100,14 +101,16 @@ func (t Table) carry(previous, block []byte, headings bool) []byte {
 	if at := 0; headings {
 		rest := block
 		for line := range bytes.Lines(block) {
-			if at += len(line); isHeading(line, t.Separator) {
+			at += len(line)
+			if isHeading(line, t.Separator) {
 				heading, pending, rest = trimRow(line), nil, block[at:]
 			}
 		}
 		block = rest
 	}
 	j := rowJoiner{separator: t.Separator, pending: bytes.Clone(pending)}
-	if j.count = len(columnNames(string(heading), t.Separator)); j.count == 0 {
+	j.count = len(columnNames(string(heading), t.Separator))
+	if j.count == 0 {
 		j.count = max(len(columnNames(t.Heading, t.Separator)), 1)
 	}
 	j.skipTo(block)
@@ -115,22 +118,6 @@ func (t Table) carry(previous, block []byte, headings bool) []byte {
 }
 
 func trimRow(line []byte) []byte { return bytes.TrimRight(line[rowStart(line):], " \r\n") }
-
-// hasNumber reports whether b has three digits in a row, as every request has in its status.
-func hasNumber(b []byte) bool {
-	for i := 2; i < len(b); i += 3 {
-		if isDigit(b[i]) {
-			from := i
-			for from > 0 && isDigit(b[from-1]) {
-				from--
-			}
-			if countDigits(b[from:]) >= 3 {
-				return true
-			}
-		}
-	}
-	return false
-}
 
 // knownNames counts the different roles among a heading's names.
 func knownNames(names []string) (n int, hasLine bool) {
@@ -216,7 +203,8 @@ func (p *tableReader) parse(_ *line, r *Request) verdict {
 		from, to := c.from, c.to
 		if c.doubled || to == from || text[from] <= ' ' || text[to-1] <= ' ' || text[from]|0x20 == 'n' {
 			value := c.value(text)
-			if from, to = value.from, value.to; to == 0 || isNull(value.in(text)) {
+			from, to = value.from, value.to
+			if to == 0 || isNull(value.in(text)) {
 				from, to = 1, 1
 			}
 		}

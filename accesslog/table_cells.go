@@ -16,10 +16,12 @@ func splitCells(cells []cell, text []byte, marks []uint32, from, end uint32, sep
 		if text[at] == '"' && at < end && (at == from || at == from+1 && text[from] == ' ') {
 			quoted := cell{span: span{from: at + 1}}
 			for closed := false; !closed; {
-				if m++; marks[m] >= end {
+				m++
+				if marks[m] >= end {
 					return cells, true
 				}
-				switch at = marks[m]; {
+				at = marks[m]
+				switch {
 				case text[at] != '"':
 				case text[at+1] == '"' && at+1 < end:
 					quoted.doubled, m = true, m+1
@@ -36,7 +38,8 @@ func splitCells(cells []cell, text []byte, marks []uint32, from, end uint32, sep
 			}
 			cells = append(cells, cell{span: span{from, min(at, end)}})
 		}
-		if from = at + 1; at >= end {
+		from = at + 1
+		if at >= end {
 			return cells, false
 		}
 	}
@@ -65,14 +68,15 @@ func undoubleQuotes(b []byte) []byte {
 			run = len(b) - i
 		}
 		n += copy(b[n:], b[i:i+run])
-		if i += run; i < len(b) && b[i] == '"' {
+		i += run
+		if i < len(b) && b[i] == '"' {
 			i++
 		}
 	}
 	return b[:n]
 }
 
-// A row may run over so many lines and bytes.
+// The most lines and bytes that a row may have.
 const (
 	mostRowLines = 200
 	LongestRow   = 64 << 10
@@ -137,7 +141,8 @@ func (j *rowJoiner) add(line []byte) rowState {
 		}
 	}
 	open := j.split(row)
-	if j.pending = j.pending[:0]; open && len(row) < LongestRow {
+	j.pending = j.pending[:0]
+	if open && len(row) < LongestRow {
 		j.pending = append(j.pending, row...)
 		return openRow
 	} else if !open && j.fits(j.cells) {

@@ -3,7 +3,6 @@ package accesslog
 import (
 	"bytes"
 	"math"
-	"math/bits"
 	"strconv"
 	"strings"
 )
@@ -20,6 +19,32 @@ func hasPrefix(b []byte, prefix string) bool {
 }
 
 func contains(b []byte, part string) bool { return bytes.Contains(b, []byte(part)) }
+
+// count is 1 for true.
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+// hasNumber reports whether b has three digits in a row, as every request has in its status.
+func hasNumber(b []byte) bool {
+	for i := 2; i < len(b); i += 3 {
+		if isDigit(b[i]) {
+			from := i
+			for from > 0 && isDigit(b[from-1]) {
+				from--
+			}
+			if countDigits(b[from:]) >= 3 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func isNameByte(c byte) bool { return isLetter(c) || isDigit(c) || c == '_' }
 
 // undash empties the "-" that logs write for an absent value.
 func undash(b []byte) []byte {
@@ -113,20 +138,11 @@ func withoutGrouping(out, b []byte) []byte {
 	return out
 }
 
-const spaceHTTP = 0x2f50_5454_4820 // " HTTP/"
-
 // splitRequest takes "GET /a b HTTP/1.1" apart. The protocol is optional and the URL may hold
 // spaces. What does not start with a word and a space is not HTTP, and yields nothing.
 func splitRequest(b []byte) (method, url []byte) {
 	const longestMethod = 24
 	n := 0
-	if len(b) >= 8 {
-		n = bits.TrailingZeros64(capitals(le.Uint64(b))^highs) / 8
-		if end := len(b) - len(" HTTP/1.1"); n > 0 && end > n+1 && b[n] == ' ' && b[n+1] != ' ' && b[end-1] != ' ' &&
-			le.Uint64(b[end:])<<16 == spaceHTTP<<16 && b[len(b)-1] != ' ' {
-			return b[:n], b[n+1 : end]
-		}
-	}
 	for n < len(b) && (isLetter(b[n]) || n > 0 && (b[n] == '-' || b[n] == '_')) {
 		n++
 	}
@@ -136,7 +152,7 @@ func splitRequest(b []byte) (method, url []byte) {
 	method, url = b[:n], trimSpaces(b[n:], false)
 	if at := len(url) - len(" HTTP/1.1"); at >= 0 && string(url[at:at+6]) == " HTTP/" {
 		url = url[:at]
-	} else if at = bytes.LastIndexByte(url, ' '); at >= 0 && hasPrefix(url[at:], " HTTP/") {
+	} else if at := bytes.LastIndexByte(url, ' '); at >= 0 && hasPrefix(url[at:], " HTTP/") {
 		url = url[:at]
 	}
 	return method, trimSpaces(url, true)

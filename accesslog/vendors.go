@@ -15,7 +15,7 @@ import (
 type layout struct {
 	name, spec string
 	absolute   absoluteURLs
-	// amend has the last word on a line, given the verdict so far.
+	// amend, if set, may change the request and the verdict after the pattern has been tried.
 	amend func(p *patternParser, l *line, r *Request, v verdict) verdict
 }
 
@@ -102,7 +102,8 @@ func dialectBit(name string) dialectSet {
 
 // vendor returns the name of the first dialect, or "".
 func (s dialectSet) vendor() string {
-	if s &^= shipperBit; s == 0 {
+	s &^= shipperBit
+	if s == 0 {
 		return ""
 	}
 	return dialects[bits.TrailingZeros32(uint32(s))].name
@@ -123,7 +124,8 @@ var layoutPatterns = sync.OnceValue(func() []pattern {
 	compiled := make([]pattern, len(layouts))
 	for i, vendor := range layouts {
 		var err error
-		if compiled[i], err = compilePattern(vendor.spec); err != nil {
+		compiled[i], err = compilePattern(vendor.spec)
+		if err != nil {
 			panic(err)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -21,7 +20,6 @@ type w3cLayout struct {
 	dialects   dialectSet
 	timeUnit   unit
 	cloudFront bool // values are percent-encoded, where IIS writes "+" for a space
-	stem       bool // the path never has a query
 	local      bool // times are the server's own, where the standard has UTC
 }
 
@@ -41,8 +39,12 @@ func compileW3C(list string) (w3cLayout, error) {
 	var best [roleCount]field
 	var places [roleCount]int
 	for i, name := range names {
-		f := w3cField(name)
-		if layout.dialects |= f.dialects; f.rank > best[f.role].rank {
+		f := lookUpField(name)
+		if f.role == roleBareHost {
+			f.role = roleHost
+		}
+		layout.dialects |= f.dialects
+		if f.rank > best[f.role].rank {
 			best[f.role], places[f.role] = f, i
 		}
 	}
@@ -60,22 +62,13 @@ func compileW3C(list string) (w3cLayout, error) {
 		}
 	}
 	layout.cloudFront, layout.timeUnit = layout.dialects&cloudFrontBit != 0, layout.dialects.unitOf(&best[roleDuration])
-	layout.stem = best[rolePath].name == "csuristem"
 	switch {
-	case best[roleURL].role == ignored && best[rolePath].name != "csuri" && !layout.stem:
+	case best[roleURL].role == ignored && best[rolePath].name != "csuri" && best[rolePath].name != "csuristem":
 		return w3cLayout{}, errNoURLField
 	case best[roleTime].role == ignored || best[roleTime].name == "time" && best[roleDate].role == ignored || best[roleStatus].role == ignored:
 		return w3cLayout{}, errors.New("the W3C fields must include date, time and sc-status")
 	}
 	return layout, nil
-}
-
-func w3cField(name string) field {
-	f := lookUpField(name)
-	if f.role == roleBareHost {
-		f.role = roleHost
-	}
-	return f
 }
 
 // isFieldsDirective reports whether a line, less any junk before it, is a #Fields line. Azure App Service leaves the word out.
@@ -92,7 +85,8 @@ func lastFieldsDirective(block []byte) (last []byte) {
 		}
 		start := bytes.LastIndexByte(block[:at], '\n') + 1
 		text, rest, _ := bytes.Cut(block[start:], []byte{'\n'})
-		if text = text[leadingJunk(text):]; isFieldsDirective(text) {
+		text = text[leadingJunk(text):]
+		if isFieldsDirective(text) {
 			last = bytes.TrimSpace(text)
 		}
 		block = rest
@@ -123,26 +117,15 @@ func (p *w3cParser) alphabet() alphabet {
 
 // setFields switches to another list of fields. If that is unusable, lines are rejected until the next.
 func (p *w3cParser) setFields(directive []byte) {
-	if directive = bytes.TrimSpace(directive); string(directive) != p.directive {
+	directive = bytes.TrimSpace(directive)
+	if string(directive) != p.directive {
 		p.directive = string(directive)
-		p.w3cLayout = compiledW3C(p.directive)
-		if p.clock = p.utc; p.local {
+		p.w3cLayout, _ = compileW3C(p.directive)
+		p.clock = p.utc
+		if p.local {
 			p.clock = p.zoned
 		}
 	}
-}
-
-// lastW3C spares each of thousands of small logs from compiling the same list.
-var lastW3C atomic.Pointer[w3cParser]
-
-func compiledW3C(directive string) w3cLayout {
-	last := lastW3C.Load()
-	if last == nil || last.directive != directive {
-		last = &w3cParser{directive: directive}
-		last.w3cLayout, _ = compileW3C(directive)
-		lastW3C.Store(last)
-	}
-	return last.w3cLayout
 }
 
 func (p *w3cParser) parse(l *line, r *Request) verdict {
@@ -150,14 +133,15 @@ func (p *w3cParser) parse(l *line, r *Request) verdict {
 	if p.count == 0 {
 		return noFields
 	}
-	columns, stem := p.columns, p.stem
+	columns := p.columns
 	p.unit = p.timeUnit
 	if len(ends) != p.count {
-		if ends = p.split(l); len(ends) != p.count {
+		ends = p.split(l)
+		if len(ends) != p.count {
 			if p.cloudFront || !isDefaultIIS(l.bytes()) {
 				return wrongFieldCount
 			}
-			columns, stem, p.unit = defaultIIS().columns, true, defaultIIS().timeUnit
+			columns, p.unit = defaultIIS().columns, defaultIIS().timeUnit
 		}
 	}
 	p.fields = [roleCount]span{}
@@ -174,26 +158,11 @@ func (p *w3cParser) parse(l *line, r *Request) verdict {
 	}
 	f := &p.fields
 	if p.cloudFront {
-		for _, r := range [...]role{rolePath, roleQuery, roleReferrer, roleForwarded} {
-			switch to := int(f[r].to); {
-			case l.nextFlag(int(f[r].from), to) == to:
-			case r == roleForwarded:
-				f[r] = f[r].decoded(text, unescapeList)
-			default:
-				f[r] = f[r].decoded(text, unescapePercentSigns)
-			}
-		}
+		p.unescapeCloudFront(text)
 		v := p.finish(text, r)
 		p.decoded = l.unescapeAgent(p.decoded, f[roleAgent])
 		r.Agent = undash(p.decoded)
 		return v
-	}
-	if path, query := f[rolePath], f[roleQuery]; stem && path.to+1 == query.from && path.to > path.from && query.to > query.from {
-		// Whether there is a query is hard to predict, so the URL is joined without a branch.
-		if uint32(text[query.from]^'-')|(query.to-query.from^1) == 0 {
-			query.to = path.to
-		}
-		text[path.to], f[roleURL] = '?', span{path.from, query.to}
 	}
 	// A "+" stands for a space only where a space could not be written.
 	if a := f[roleAgent]; a.from > 0 && text[a.from-1] == '\t' && contains(a.in(text), "%2") {

@@ -72,15 +72,11 @@ func unescapePercentSigns(b []byte) []byte {
 	return b[:n]
 }
 
-// unescapeList decodes the %20 that CloudFront writes after the commas of a list.
-func unescapeList(b []byte) []byte {
-	n := 0
-	for i := 0; i < len(b); n, i = n+1, i+1 {
-		if hasPrefix(b[i:], "%20") {
-			b[n], i = ' ', i+2
-		} else {
-			b[n] = b[i]
-		}
+// unescapeCloudFront decodes the fields other than the agent.
+func (c *record) unescapeCloudFront(text []byte) {
+	f := &c.fields
+	for _, r := range [...]role{rolePath, roleQuery, roleReferrer} {
+		f[r] = f[r].decoded(text, unescapePercentSigns)
 	}
-	return b[:n]
+	f[roleForwarded] = f[roleForwarded].decoded(text, unescapePercents)
 }

@@ -23,7 +23,7 @@ type window struct {
 	marks []uint32 // where the newlines and the format's two delimiters are
 	ends  []uint32 // for each line, how many marks there are up to and including its newline
 	flags []byte   // a bit for each byte of text, set where that is the alphabet's flagged byte
-	dense bool     //nolint:unused // marks stood close together in the last text; only AVX2 asks
+	dense bool     //nolint:unused // marks stood close together in the last text; only the AVX2 code uses it
 }
 
 // alphabet is what a family of formats wants indexed: two delimiters to mark, and one byte to flag.
@@ -39,7 +39,8 @@ var quotesAndSpaces = alphabet{a: '"', b: '\\', flagged: ' '}
 func (w *window) load(block []byte, set alphabet) int {
 	if len(block) > windowSize {
 		w.reserve(windowSize)
-		if w.ends = w.ends[:index(w, block[:windowSize], set)]; len(w.ends) > 0 {
+		w.ends = w.ends[:index(w, block[:windowSize], set)]
+		if len(w.ends) > 0 {
 			return int(w.marks[w.ends[len(w.ends)-1]-1]) + 1
 		}
 		if n := bytes.IndexByte(block, '\n'); n >= 0 {
@@ -142,7 +143,8 @@ func (w *window) nextFlag(i, end int) int {
 func (w *window) nthFlag(i, n, end int) int {
 	for ; i < end; i += 56 {
 		for ahead := w.flagsAt(i); ahead != 0; ahead &= ahead - 1 {
-			if n--; n < 0 {
+			n--
+			if n < 0 {
 				return min(i+bits.TrailingZeros64(ahead), end)
 			}
 		}

@@ -90,7 +90,8 @@ func (c Codec) open(r io.Reader) (*unpacker, error) {
 	u := &unpacker{codec: c, source: watchedReader{Reader: r}, decoders: decoderPool.Get().(*decoders)}
 	u.decoders.input.Reset(&u.source)
 	var err error
-	if u.text, err = u.decoders.start(c); err != nil {
+	u.text, err = u.decoders.start(c)
+	if err != nil {
 		u.Close()
 		return nil, u.explain(err)
 	}
@@ -166,7 +167,8 @@ func (z *zlibStreams) Read(p []byte) (n int, err error) {
 		if _, err := z.input.Peek(1); err != nil {
 			return 0, err
 		}
-		if z.stream, err = zlib.NewReader(z.input); err != nil {
+		z.stream, err = zlib.NewReader(z.input)
+		if err != nil {
 			return 0, err
 		}
 	}

@@ -76,7 +76,8 @@ func (h *huffman) build(lengths []byte, alphabet []symbol) bool {
 func (h *huffman) decodeLong(next uint64) symbol {
 	code, first, place := 0, 0, 0
 	for _, count := range h.counts[1:] {
-		if code |= int(next & 1); code < first+count {
+		code |= int(next & 1)
+		if code < first+count {
 			return h.sorted[place+code-first]
 		}
 		place, first, code, next = place+count, 2*(first+count), 2*code, next>>1

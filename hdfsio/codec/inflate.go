@@ -51,7 +51,8 @@ func (f *inflater) need() {
 	f.at, f.end = keep, copy(f.in[:], f.in[f.at-keep:f.end])
 	for f.end-f.at < 16 && !f.drained {
 		n, err := f.source.Read(f.in[f.end:inputSize])
-		if f.end += n; err != nil {
+		f.end += n
+		if err != nil {
 			f.drained = true
 			clear(f.in[f.end : f.end+slack])
 			if !errors.Is(err, io.EOF) {
@@ -69,14 +70,16 @@ func (f *inflater) checkEnd() {
 
 // fail ends the stream, and blames a cut-off end rather than the zeros that were read past it.
 func (f *inflater) fail(err error) {
-	if f.checkEnd(); f.err == nil {
+	f.checkEnd()
+	if f.err == nil {
 		f.err = err
 	}
 }
 
 // peek makes sure of at least 56 bits.
 func (f *inflater) peek() uint64 {
-	if f.need(); f.err != nil {
+	f.need()
+	if f.err != nil {
 		f.bits, f.bitCount = 0, 56
 		return 0
 	}
@@ -94,7 +97,8 @@ func (f *inflater) take(n uint) int {
 
 // align drops what is left of a byte, and gives whole bytes back to the input.
 func (f *inflater) align() {
-	if f.checkEnd(); f.err == nil {
+	f.checkEnd()
+	if f.err == nil {
 		f.at -= int(f.bitCount / 8)
 	}
 	f.bits, f.bitCount = 0, 0
@@ -113,12 +117,14 @@ func (f *inflater) decode(limit int) (ended bool) {
 		case f.stored >= 0:
 			f.need()
 			n := copy(f.out[f.written:limit], f.in[f.at:min(f.end, f.at+f.stored)])
-			if f.at, f.written, f.stored = f.at+n, f.written+n, f.stored-n; f.stored > 0 && n == 0 {
+			f.at, f.written, f.stored = f.at+n, f.written+n, f.stored-n
+			if f.stored > 0 && n == 0 {
 				f.fail(io.ErrUnexpectedEOF)
 			}
 			f.inBlock = f.stored > 0
 		default:
-			if f.need(); f.err == nil {
+			f.need()
+			if f.err == nil {
 				f.decodeSymbols(limit)
 			}
 		}
@@ -134,7 +140,8 @@ func (f *inflater) startBlock() {
 	switch f.take(2) {
 	case 0:
 		f.align()
-		if f.stored = f.take(16); f.take(16) != f.stored^0xffff {
+		f.stored = f.take(16)
+		if f.take(16) != f.stored^0xffff {
 			f.fail(errBadDeflate)
 		}
 		f.align()
@@ -216,7 +223,8 @@ func (f *inflater) decodeSymbols(limit int) {
 		length := uint(s.value()) + uint(bits&(1<<s.extraBits()-1))
 		bits, count = bits>>s.extraBits(), count-s.extraBits()
 
-		if s = f.distances.table[bits%(1<<tableBits)]; s == 0 {
+		s = f.distances.table[bits%(1<<tableBits)]
+		if s == 0 {
 			s = f.distances.decodeLong(bits)
 		}
 		bits, count = bits>>s.codeBits(), count-s.codeBits()

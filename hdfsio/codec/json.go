@@ -121,7 +121,8 @@ func (u *unfolder) step() error {
 		if err != nil {
 			return err
 		}
-		if u.open = u.open[:len(u.open)-1]; len(top.members) == 0 {
+		u.open = u.open[:len(u.open)-1]
+		if len(top.members) == 0 {
 			return nil
 		}
 		record, _ := json.Marshal(top.members) // they have been decoded
@@ -160,7 +161,8 @@ func (u *unfolder) enter(parent *frame, outer bool) error {
 		return errors.New("its records are nested too deeply")
 	}
 	inner := frame{array: delimiter == '[', outer: outer}
-	if parent.members = nil; len(u.open) == 1 && !inner.array {
+	parent.members = nil
+	if len(u.open) == 1 && !inner.array {
 		inner.members = map[string]json.RawMessage{}
 	}
 	u.open = append(u.open, inner)

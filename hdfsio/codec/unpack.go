@@ -59,7 +59,8 @@ var headPool = sync.Pool{New: func() any { return new([HeadSize]byte) }}
 func Unpack(r io.Reader, budget Budget) (*Stream, error) {
 	s := &Stream{Reader: r}
 	for {
-		if s.Inner = s.sniff(); slices.Contains(s.Codecs, JSON) { // whatever its records look like
+		s.Inner = s.sniff()
+		if slices.Contains(s.Codecs, JSON) { // whatever its records look like
 			s.Inner = Plain
 		}
 		if s.Inner != Plain && len(s.Codecs) >= budget.Layers {

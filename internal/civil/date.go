@@ -34,7 +34,8 @@ func DayAround(unix int64, zone *time.Location) (day Date, from, until int64) {
 	day = DateAt(unix, offset)
 	midnight := int64(day)*secondsPerDay - int64(offset)
 	offsetFrom, offsetUntil := at.ZoneBounds()
-	if until = math.MaxInt64; !offsetUntil.IsZero() {
+	until = math.MaxInt64
+	if !offsetUntil.IsZero() {
 		until = offsetUntil.Unix()
 	}
 	return day, max(midnight, offsetFrom.Unix()), min(midnight+secondsPerDay, until)

@@ -92,7 +92,8 @@ func (f *parquetFile) Write(batch *query.Batch) error {
 		})
 	}
 	err := encoding.Wait()
-	if f.rows += batch.Rows; err == nil && (f.rows >= rowGroupRows || f.group.Size() >= rowGroupBytes) {
+	f.rows += batch.Rows
+	if err == nil && (f.rows >= rowGroupRows || f.group.Size() >= rowGroupBytes) {
 		err = f.commit()
 	}
 	return err
@@ -111,7 +112,7 @@ func (f *parquetFile) Close() error { return cmp.Or(f.commit(), f.writer.Close()
 func appendValues(values []parquet.Value, v *query.Vector, rows int) []parquet.Value {
 	for row := range rows {
 		switch {
-		case v.Kind == query.Text: // copying the text, or parquet.ValueOf, makes an extract a quarter slower
+		case v.Kind == query.Text: // copying the text makes an extract an eighth slower
 			values = append(values, parquet.ByteArrayValue(unsafe.Slice(unsafe.StringData(v.Texts[row]), len(v.Texts[row]))))
 		case v.IsNull(row):
 			values = append(values, parquet.NullValue())

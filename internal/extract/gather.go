@@ -101,7 +101,10 @@ func (g *gathering) write(ctx context.Context, out io.Writer) (rows int64, err e
 			rows += count
 			if g.Format != Parquet {
 				_, err = out.Write(key.Rest())
-			} else if unpack(batch, string(key.Rest())); batch.Rows >= batchRows {
+			} else {
+				unpack(batch, string(key.Rest()))
+			}
+			if batch.Rows >= batchRows {
 				err = to.Write(batch)
 				batch.Reset()
 			}

@@ -93,7 +93,8 @@ func Files(ctx context.Context, o Options) ([]File, error) {
 		}
 		files = append(files, file)
 	}
-	if files, err = addEmpty(ctx, files, o.Lister); err != nil {
+	files, err = addEmpty(ctx, files, o.Lister)
+	if err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
@@ -144,7 +145,8 @@ func (f *File) scan(lines *accesslog.Scanner, block *mapreduce.Block, wanted int
 	for lines.Reset(block.Data, block.Header); lines.Scan(&r); {
 		switch lines.Fate() {
 		case accesslog.Counted:
-			if f.Counted++; len(f.Requests) < wanted {
+			f.Counted++
+			if len(f.Requests) < wanted {
 				f.Requests = append(f.Requests, requestOf(&r))
 			}
 		case accesslog.Skipped:
@@ -156,7 +158,8 @@ func (f *File) scan(lines *accesslog.Scanner, block *mapreduce.Block, wanted int
 }
 
 func (f *File) reject(reason string) {
-	if f.Rejected++; f.Rejected == 1 {
+	f.Rejected++
+	if f.Rejected == 1 {
 		f.RejectLine, f.RejectReason = f.Counted+f.Skipped+1, reason
 	}
 }

@@ -52,7 +52,8 @@ func (f *File) notePacking(c *Content) {
 	if f.wrapped && len(own) > 0 {
 		own = own[1:]
 	}
-	if f.packing = slices.Concat(f.packing, own); c.inner != codec.Plain {
+	f.packing = slices.Concat(f.packing, own)
+	if c.inner != codec.Plain {
 		f.packing = append(f.packing, c.inner)
 	}
 }
@@ -75,7 +76,8 @@ type countingReader struct {
 
 func (c *countingReader) Read(p []byte) (int, error) {
 	n, err := c.r.Read(p)
-	if c.left -= int64(n); c.left > 0 && errors.Is(err, io.EOF) {
+	c.left -= int64(n)
+	if c.left > 0 && errors.Is(err, io.EOF) {
 		err = ErrChanged
 	}
 	return n, err

@@ -58,7 +58,8 @@ func (f *File) Detect(head []byte, options accesslog.Options) error {
 	format, err := file.Detect(options)
 	f.Format = shared(format)
 	if errors.Is(readErr, errTooFar) {
-		if readErr = nil; errors.Is(err, accesslog.ErrNoRequests) {
+		readErr = nil
+		if errors.Is(err, accesslog.ErrNoRequests) {
 			err = fmt.Errorf("%w: its first GiB holds no request", accesslog.ErrNotAccessLog)
 		}
 	}

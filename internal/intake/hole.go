@@ -37,7 +37,8 @@ func (h *pastHole) Read(p []byte) (int, error) {
 		if bytes.Count(p[:n], []byte{0}) < n { // many times faster than trimming
 			text, h.past = bytes.TrimLeft(p[:n], "\x00"), true
 		}
-		if h.skipped += int64(n - len(text)); h.past || err != nil {
+		h.skipped += int64(n - len(text))
+		if h.past || err != nil {
 			return copy(p, text), err
 		}
 	}

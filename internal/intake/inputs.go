@@ -102,7 +102,8 @@ func (l *Lister) List(ctx context.Context) (Listing, error) {
 		if len(listing.Failures) == 0 {
 			return listing, err
 		}
-		if found, err = expand(working...); err != nil {
+		found, err = expand(working...)
+		if err != nil {
 			return listing, err
 		}
 	}

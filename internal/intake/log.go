@@ -54,11 +54,13 @@ type Log struct {
 	// taken is set once a Reader has had rest.
 	taken bool
 
-	archive string
-	// packing is all that lies around the text, as far as is known. wrapped says that the outermost codec is not part of
-	// it, being a zip's or the spool's own, and spooled that the stored file is a spool.
-	packing          []codec.Codec
-	wrapped, spooled bool
+	archive string // the name of the outermost archive, for a member
+	// packing lists the codecs and containers around the text that have been found so far, outermost first.
+	packing []codec.Codec
+	// wrapped is set if Codec is only how a zip or the spool stores the member, which packing leaves out.
+	wrapped bool
+	// spooled is set if the stored file is a spool.
+	spooled bool
 }
 
 // InputName returns the name of the file that the log is, or of the outermost archive that it is in.
@@ -131,7 +133,8 @@ func (f *File) sniff() error {
 	if f.Deflated != nil {
 		f.Codec = codec.Gzip
 	}
-	// The NULs that copytruncate leaves pack as well as a bomb does, but a log follows them, and that does not pack twice.
+	// The NULs that copytruncate leaves shrink as much as a decompression bomb does. They are allowed if the file ends in
+	// data that cannot be compressed again, as a packed log does and a bomb does not.
 	if end := ends[len(ends)/2:]; f.Codec != codec.Plain && !f.Member && f.Bytes > 16<<10 && len(s2.Encode(nil, end)) > len(end)/2 {
 		f.Budget.Hole = 4 * codec.MaxGrowth * f.Bytes
 	}
@@ -139,10 +142,12 @@ func (f *File) sniff() error {
 	if f.Codec != codec.Plain || f.Bytes == 0 || ends[0] != 0 || ends[len(ends)-1] == 0 {
 		return nil
 	}
-	if f.Hole, err = holeSize(f.stored.Range(f.Offset, f.Bytes)); err != nil {
+	f.Hole, err = holeSize(f.stored.Range(f.Offset, f.Bytes))
+	if err != nil {
 		return err
 	}
-	if f.Bytes -= f.Hole; f.Bytes > 0 && f.Hole > 0 {
+	f.Bytes -= f.Hole
+	if f.Bytes > 0 && f.Hole > 0 {
 		_, f.Fingerprint, err = f.fingerprint(buffer)
 		return err
 	}

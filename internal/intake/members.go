@@ -29,9 +29,8 @@ type members struct {
 	lister  *Lister
 	archive *File
 	input   Input
-	// packing is what lies around each member, and layers how much more may.
-	packing []codec.Codec
-	layers  int
+	packing []codec.Codec // around each member
+	layers  int           // how many more codecs and containers a member may have
 	// spare is what is left of the archive's budget once the members have their own sizes.
 	spare int64
 	// weights share out the spare bytes among the Inputs, for those that are packed in turn.
@@ -93,7 +92,8 @@ func (m *members) unpack(ctx context.Context) error {
 
 // admit returns the name of a member as an input, or "" if it is passed over.
 func (m *members) admit(member string) (name string, err error) {
-	if m.seen++; m.seen > MaxMembers {
+	m.seen++
+	if m.seen > MaxMembers {
 		return "", ErrTooMany
 	}
 	member = strings.Map(func(r rune) rune {
@@ -132,7 +132,8 @@ func (m *members) take(name string, size int64) error {
 // addInPlace adds a member that lies at an offset of the archive, and returns it.
 func (m *members) addInPlace(name string, offset, stored, size int64) *Log {
 	log := m.add(name, m.input.Path, m.archive.Offset+offset, stored, size, stored)
-	if log.spooled = m.archive.spooled; !log.spooled {
+	log.spooled = m.archive.spooled
+	if !log.spooled {
 		m.Inputs[len(m.Inputs)-1].Info = m.archive.stored.Info()
 	}
 	return log

@@ -110,7 +110,8 @@ func (p *parquetLines) fill() error {
 	n, err := p.rows.ReadRows(p.batch)
 	for _, row := range p.batch[:n] {
 		line := p.appendRow(p.text.AvailableBuffer(), row)
-		if p.room -= int64(len(line)); p.room < 0 {
+		p.room -= int64(len(line))
+		if p.room < 0 {
 			return codec.ErrTooLarge
 		}
 		p.text.Write(line)

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"logmill/hdfsio"
+	"logmill/hdfsio/codec"
 	"logmill/hdfsio/lines"
 	"logmill/internal/ledger"
 	"logmill/internal/mapreduce"
@@ -40,14 +41,16 @@ type Reader struct {
 // NewReader starts reading a split of the log. Any error waits for Close.
 func (l *Log) NewReader(ctx context.Context, store hdfsio.Store, split *mapreduce.Split) *Reader {
 	r := &Reader{}
-	if r.file, r.err = l.Reopen(ctx, store, split.Path); r.err != nil {
+	r.file, r.err = l.Reopen(ctx, store, split.Path)
+	if r.err != nil {
 		return r
 	}
 	var offset int64
 	if split.Divisible {
 		offset, r.midway = max(split.Start-1, 0), true
 	}
-	if r.content, r.err = r.file.Content(offset); r.err != nil {
+	r.content, r.err = r.file.Content(offset)
+	if r.err != nil {
 		return r
 	}
 	r.left = l.Bytes - offset
@@ -69,12 +72,13 @@ func (l *Log) NewReader(ctx context.Context, store hdfsio.Store, split *mapreduc
 		for r.Next(&block) {
 			r.left += block.Stored
 		}
-		if offset = split.Start; errors.Is(r.err, io.EOF) {
+		offset = split.Start
+		if errors.Is(r.err, io.EOF) {
 			r.err = nil
 		}
 	}
 	r.lines = lines.NewReader(content, offset, split.Start, split.End)
-	if !l.isWhole() {
+	if l.Codec != codec.Plain {
 		r.lines.UseLargeBlocks()
 	}
 	return r
@@ -90,7 +94,8 @@ func (r *Reader) Next(block *mapreduce.Block) bool {
 	}
 	if r.midway { // only the first block tells where the split's first line starts
 		r.midway = false
-		if r.header, r.err = r.file.headerAt(block.Offset); r.err != nil {
+		r.header, r.err = r.file.headerAt(block.Offset)
+		if r.err != nil {
 			return false
 		}
 	}
@@ -134,7 +139,8 @@ func (r *Reader) Close() (end End, err error) {
 	}
 	if tail := r.lines.Tail(); tail.Size > 0 {
 		if r.midway {
-			if r.header, err = r.file.headerAt(tail.Offset); err != nil {
+			r.header, err = r.file.headerAt(tail.Offset)
+			if err != nil {
 				return end, r.file.Check(err)
 			}
 		}

@@ -13,7 +13,8 @@ func (s Scanners) Start(log *Log, block *mapreduce.Block) (*accesslog.Scanner, e
 	scanner := s[*log.Format]
 	if scanner == nil {
 		var err error
-		if scanner, err = accesslog.NewScanner(*log.Format); err != nil {
+		scanner, err = accesslog.NewScanner(*log.Format)
+		if err != nil {
 			return nil, err
 		}
 		s[*log.Format] = scanner

@@ -26,7 +26,8 @@ type spool struct {
 
 func (s *spool) Write(p []byte) (int, error) {
 	n, err := s.file.Write(p)
-	if s.size += int64(n); err != nil {
+	s.size += int64(n)
+	if err != nil {
 		err = fmt.Errorf("unpacking it to a temporary file (see --temp-dir): %w", err)
 	}
 	return n, err
@@ -59,7 +60,8 @@ func (m *members) releaseSpool() {
 // copyIn adds a member by copying it to the spool. Its size is 0 if unknown. Text is packed lightly, to spare the disk.
 func (m *members) copyIn(ctx context.Context, name string, content io.Reader, size int64) (err error) {
 	if m.spool == nil {
-		if m.spool, err = m.lister.takeSpool(); err != nil {
+		m.spool, err = m.lister.takeSpool()
+		if err != nil {
 			return err
 		}
 	}
@@ -91,7 +93,8 @@ func (m *members) copyIn(ctx context.Context, name string, content io.Reader, si
 		weight = 0
 	}
 	log := m.add(name, s.file.Path, offset, s.size-offset, copied, weight)
-	if log.spooled, log.wrapped = true, pack; pack {
+	log.spooled, log.wrapped = true, pack
+	if pack {
 		log.Budget.Layers++
 	}
 	return nil

@@ -99,7 +99,8 @@ func (s *tarSource) skipPadding() (more bool, err error) {
 			s.peeked = block[:n]
 			return true, nil
 		}
-		if s.offset += int64(n); err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // a store wraps its own
+		s.offset += int64(n)
+		if err == io.EOF || err == io.ErrUnexpectedEOF { //nolint:errorlint // a store wraps its own
 			return false, nil
 		} else if err != nil {
 			return false, err

@@ -144,7 +144,8 @@ type rationedReader struct {
 }
 
 func (r *rationedReader) ReadAt(p []byte, offset int64) (int, error) {
-	if r.left -= len(p); r.left < 0 {
+	r.left -= len(p)
+	if r.left < 0 {
 		return 0, ErrTooMany
 	}
 	return r.ReaderAt.ReadAt(p, offset)

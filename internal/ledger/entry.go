@@ -29,8 +29,9 @@ type Entry struct {
 	Unkept Position `json:"-"`
 	// Rewound is set from a Rewind until the log is read again.
 	Rewound bool `json:"-"`
-	// TailTime and SkipBefore are kept for the run, and mean nothing to the ledger.
-	TailTime   int64 `json:"-"`
+	// TailTime is the Unix time of the stored request from an unterminated last line, or 0.
+	TailTime int64 `json:"-"`
+	// SkipBefore is the Unix time before which the log's requests are in the folder already, when it is read again.
 	SkipBefore int64 `json:"-"`
 
 	// Provisional is the map output of an unterminated last line, which is dropped when the log grows.

@@ -84,7 +84,8 @@ func (s *shelf) put(page int, entries []Entry) error {
 		return err
 	}
 	if s.file == nil {
-		if s.file, err = tempfile.New(""); err != nil {
+		s.file, err = tempfile.New("")
+		if err != nil {
 			return err
 		}
 		s.pages = map[int]extent{}

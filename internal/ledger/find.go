@@ -31,7 +31,7 @@ type Examiner interface {
 	Departs(*Entry) (bool, error)
 }
 
-// Load brings to hand the entries that Archive, Rivals and Find need for some fingerprints and offers.
+// Load reads the entries that Archive, Rivals and Find need for some fingerprints and offers.
 func (l *Ledger) Load(ctx context.Context, fingerprints []uint64, offers []*Offer) error {
 	if l.head.Slots == 0 {
 		return nil

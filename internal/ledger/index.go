@@ -2,6 +2,10 @@ package ledger
 
 import "github.com/zeebo/xxh3"
 
+// Two logs agree if the marks of one start with those of the other. To find such pairs by hashing, a log is filed under a few
+// prefixes of its marks, and once more under the complement of its longest. A search then asks for the logs that share its own
+// longest prefix, which are at least as long, and for those whose longest is one of its shorter ones.
+
 // prefixKeys hashes the first 0, 1, 2, 4, 8, 32 and 128 marks, as far as there are that many.
 func prefixKeys(marks Marks) []uint64 {
 	keys := make([]uint64, 0, 8)
@@ -13,13 +17,11 @@ func prefixKeys(marks Marks) []uint64 {
 	return keys
 }
 
-// filingKeys are the keys under which a log is filed: each prefix, and the complement of the last to say that it is the last.
 func filingKeys(marks Marks) []uint64 {
 	keys := prefixKeys(marks)
 	return append(keys, ^keys[len(keys)-1])
 }
 
-// searchKeys find the logs whose last prefix is one of these marks' earlier ones, and those that have their last.
 func searchKeys(marks Marks) []uint64 {
 	keys := prefixKeys(marks)
 	for i := range len(keys) - 1 {

@@ -20,7 +20,7 @@ type Ledger struct {
 	base *dataset.Snapshot // nil if there is none
 	head head
 
-	// held are the entries at hand, by slot. The index and the archives cover only those.
+	// held are the entries that have been loaded, by slot. The index and the archives cover only those.
 	held     map[int]*heldEntry
 	index    Index[*Entry]
 	archives map[uint64][]*Entry

@@ -30,7 +30,8 @@ func (l *Ledger) takeEntries(decoder *json.Decoder) error {
 	var token json.Token
 	for range 3 { // the brace, "entries", and a bracket or null
 		var err error
-		if token, err = decoder.Token(); err != nil {
+		token, err = decoder.Token()
+		if err != nil {
 			return err
 		}
 	}

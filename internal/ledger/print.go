@@ -132,7 +132,8 @@ func (p *Printer) Write(data []byte) (int, error) {
 		piece := rest[:min(int64(len(rest)), mark-p.size)]
 		kept := min(len(p.last), max(sampleSize-len(piece), 0))
 		p.last = append(append(p.last[:0], p.last[len(p.last)-kept:]...), piece[max(len(piece)-sampleSize, 0):]...)
-		if p.size += int64(len(piece)); p.size == mark {
+		p.size += int64(len(piece))
+		if p.size == mark {
 			p.later = p.later.add(xxh3.Hash(p.last))
 		}
 		rest = rest[len(piece):]

@@ -15,9 +15,9 @@ type stamps struct {
 	// current are those of this run's inputs.
 	current []uint64
 	// older are the other stored ones, latest first.
-	older []uint64
-	// changed is set if there is a new one, and void if the stored ones no longer hold.
-	changed, void bool
+	older   []uint64
+	changed bool // Stamp has added one
+	void    bool // ForgetStamps has been called, so the stored ones must not be used
 }
 
 // Stamped returns a test for which of the stamps of a run's inputs are known. Call it once, before Stamp.

@@ -17,7 +17,7 @@ import (
 type archive struct {
 	*probe
 	seen int
-	// logs counts the members that are logs, if only empty or broken ones.
+	// logs counts the members that are logs, even empty or broken ones.
 	logs    int
 	skipped []hdfsio.Skipped
 	// unsettled is set if a member must be tried again by the next run.
@@ -48,7 +48,8 @@ func (d *draft) membersOf(x *probe) (probes []*probe) {
 		a = &archive{probe: x}
 		d.archives = append(d.archives, a)
 	}
-	if a.seen += len(x.members.Inputs); a.seen > intake.MaxMembers {
+	a.seen += len(x.members.Inputs)
+	if a.seen > intake.MaxMembers {
 		a.refuseFor(intake.ErrTooMany)
 		return nil
 	}
@@ -69,7 +70,7 @@ func (d *draft) membersOf(x *probe) (probes []*probe) {
 	return probes
 }
 
-// takeFailure accounts for a member's failure, and reports whether that is all that there is to do.
+// takeFailure accounts for a member's failure. It returns false if the caller must still treat that as any input's.
 func (a *archive) takeFailure(x *probe, failure *intake.Failure) bool {
 	switch {
 	case a.refusal() != nil:

@@ -28,7 +28,8 @@ func (d *draft) inspectAll(ctx context.Context, probes []*probe) (all []*probe, 
 	}
 	var offers []*ledger.Offer
 	for _, x := range all {
-		if x.err = cmp.Or(x.archive.refusal(), x.err); x.err == nil && x.known == nil {
+		x.err = cmp.Or(x.archive.refusal(), x.err)
+		if x.err == nil && x.known == nil {
 			offers = append(offers, &x.offer)
 		}
 	}
@@ -75,7 +76,8 @@ func (d *draft) each(ctx context.Context, probes []*probe, step func(*probe) err
 	for range min(limit, len(probes)) {
 		steps.Go(func() error {
 			for x := range next {
-				if x.err = cmp.Or(ctx.Err(), x.archive.refusal()); x.err == nil {
+				x.err = cmp.Or(ctx.Err(), x.archive.refusal())
+				if x.err == nil {
 					x.err = step(x)
 					x.archive.refuseFor(x.err)
 				}

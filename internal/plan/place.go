@@ -7,7 +7,7 @@ import (
 	"logmill/internal/ledger"
 )
 
-// unpackRivals reads through the archives that start like a known log or another input. The rest are new
+// unpackRivals reads through the compressed files that start like a known log or another input. The rest are new
 // whatever they hold, and get their prints as they are mapped.
 func (d *draft) unpackRivals(ctx context.Context, probes []*probe) []*probe {
 	if !slices.ContainsFunc(probes, func(x *probe) bool { return x.known == nil && !x.whole }) {
@@ -46,7 +46,8 @@ func (d *draft) unpackRivals(ctx context.Context, probes []*probe) []*probe {
 func (d *draft) place(ctx context.Context, x *probe) (err error) {
 	entry := x.known
 	if entry == nil && x.whole {
-		if entry, err = d.find(ctx, x); err != nil {
+		entry, err = d.find(ctx, x)
+		if err != nil {
 			return err
 		}
 	}
@@ -143,8 +144,9 @@ func (d *draft) read(x *probe, entry *ledger.Entry) *ledger.Entry {
 		d.Readings = append(d.Readings, d.reads[entry])
 	}
 	d.Dropped = append(d.Dropped, entry.Provisional...)
-	entry.Name, entry.Place, entry.Provisional, entry.Rewound = x.Name, x.place(), nil, false
-	if x.log.Printed = x.whole; x.whole {
+	entry.Name, entry.Place, entry.Provisional, entry.Rewound = x.Name, x.location(), nil, false
+	x.log.Printed = x.whole
+	if x.whole {
 		d.ledger.Extend(entry, x.offer.Print)
 	}
 	return entry

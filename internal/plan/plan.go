@@ -108,7 +108,8 @@ func (p *Planner) Make(ctx context.Context, known *ledger.Ledger) (*Plan, error)
 		return nil, err
 	}
 	makeRoomFor(len(listing.Inputs), len(probes))
-	if probes, err = d.inspectAll(ctx, probes); err != nil {
+	probes, err = d.inspectAll(ctx, probes)
+	if err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(probes, d.mustSave) {

@@ -34,14 +34,14 @@ type probe struct {
 	log     *intake.Log
 	err     error
 
-	// waiting is set for an archive that is not looked into until the ledger has been asked for it.
+	// waiting is set for a compressed file that is unpacked only if the ledger does not know its fingerprint.
 	waiting bool
-	// known is set for an archive that the ledger recognises without unpacking.
+	// known is the entry of a compressed file that the ledger recognises by its fingerprint.
 	known *ledger.Entry
-	// offer has only the marks of the head until whole is set, which takes unpacking an archive.
+	// offer has only the marks of the head unless whole is set. For a compressed file or a stream, that takes reading it all.
 	offer ledger.Offer
 	whole bool
-	tails map[int64]uint64
+	tails map[int64]uint64 // by size, the Tail that a compressed file's text has there
 	// scrap is set if the format is unknown, but the file may be just the start of a log.
 	scrap bool
 }
@@ -73,7 +73,7 @@ func (x *probe) callsAtOnce() int {
 // heads spares each of thousands of small logs a buffer of its own.
 var heads = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// smallArchive is the size up to which unpacking an archive's head costs less than opening it twice.
+// smallArchive is the size up to which unpacking a file's head costs less than opening it twice.
 const smallArchive = 32 << 10
 
 func (x *probe) isPacked() bool { return x.log != nil && x.log.Codec != codec.Plain }
@@ -89,13 +89,14 @@ func (d *draft) open(ctx context.Context, x *probe) error {
 	}
 	defer file.Close()
 	x.log = file.Log
-	if x.waiting = x.isPacked() && file.Bytes > smallArchive && d.ledger.Len() > 0; x.waiting {
+	x.waiting = x.isPacked() && file.Bytes > smallArchive && d.ledger.Len() > 0
+	if x.waiting {
 		return nil
 	}
 	return d.inspect(ctx, x, file)
 }
 
-// reopen inspects an archive that the ledger does not know.
+// reopen inspects a compressed file that the ledger does not know.
 func (d *draft) reopen(ctx context.Context, x *probe) error {
 	file, err := x.log.Reopen(ctx, d.Store, x.Path)
 	if err != nil {
@@ -129,7 +130,8 @@ func (d *draft) inspect(ctx context.Context, x *probe, file *intake.File) error 
 		x.scrap = isScrap(head)
 		return file.Check(err)
 	}
-	switch x.whole = true; {
+	x.whole = true
+	switch {
 	case file.Codec == codec.Plain && !file.IsStream():
 		x.offer.Print, err = ledger.PrintOf(file, head, file.Bytes, x.callsAtOnce())
 	case len(head) < ledger.HeadSize:
@@ -159,7 +161,7 @@ func (x *probe) tailAt(ctx context.Context, store hdfsio.Store, size int64) (tai
 	return tail, file.Check(err)
 }
 
-// unpack reads an archive through, for its whole print and for its tails at some sizes.
+// unpack reads a compressed file through, for its whole print and for its tails at some sizes.
 func (x *probe) unpack(ctx context.Context, store hdfsio.Store, sizes []int64) error {
 	file, err := x.log.Reopen(ctx, store, x.Path)
 	if err != nil {

@@ -41,7 +41,7 @@ func (d *draft) hasSite(entry *ledger.Entry, x *probe) bool {
 
 // mayJoin reports whether an input under another site than an entry's may still be its log.
 func (d *draft) mayJoin(entry *ledger.Entry, x *probe) bool {
-	return d.statedSite(x) == "" || d.siteOf(entry) == "" || !x.Pipe && entry.Place == x.place()
+	return d.statedSite(x) == "" || d.siteOf(entry) == "" || !x.Pipe && entry.Place == x.location()
 }
 
 // knownArchive returns the entry that covers an archive under its site, or nil. Any other match is left to place.
@@ -63,7 +63,7 @@ func (d *draft) takeSite(entry *ledger.Entry, x *probe) {
 	if d.Renamed == nil {
 		d.Renamed = map[uint64]string{}
 	}
-	entry.Site, entry.RuledSite, entry.Place = site, "", x.place()
+	entry.Site, entry.RuledSite, entry.Place = site, "", x.location()
 	d.Renamed[entry.ID] = site
 }
 
@@ -79,8 +79,8 @@ func (d *draft) describe(r *Reading) {
 // rotated matches what logrotate adds to the name of a log.
 var rotated = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([._-]\d+)*(\.(gz|zst|bz2|xz))?$`) })
 
-// place hashes where the input lies, in a way that rotation does not change. It is 0 for a pipe.
-func (x *probe) place() uint64 {
+// location hashes where the input lies, in a way that rotation does not change. It is 0 for a pipe.
+func (x *probe) location() uint64 {
 	if x.Pipe {
 		return 0
 	}

@@ -94,7 +94,8 @@ func (j *Judge) Violation(url []byte, at int64) (rule string, violated bool) {
 	}
 	for _, rules := range j.rules[j.history.inForce(at-cacheSeconds) : j.history.inForce(at)+1] {
 		var allowed bool
-		if allowed, rule = rules.Decide(url); allowed {
+		allowed, rule = rules.Decide(url)
+		if allowed {
 			return "", false
 		}
 	}

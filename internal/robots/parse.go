@@ -53,7 +53,8 @@ func Parse(text []byte) *File {
 	rest = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(rest)
 	for i, line := range strings.Split(rest, "\n") {
 		line, _, _ = strings.Cut(line, "#")
-		if line = trim(line); line == "" {
+		line = trim(line)
+		if line == "" {
 			continue
 		}
 		key, value, ok := strings.Cut(line, ":")
@@ -172,7 +173,8 @@ func (f *File) For(tokens ...string) *Rules { return f.First(append(slices.Clip(
 func (f *File) First(tokens ...string) *Rules {
 	var name string // of no group
 	for _, token := range tokens {
-		if token = strings.ToLower(token); f.groups[token] != nil {
+		token = strings.ToLower(token)
+		if f.groups[token] != nil {
 			name = token
 			break
 		}

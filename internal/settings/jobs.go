@@ -38,7 +38,8 @@ func (s *Settings) AddJobs(chosen []string, available []*jobs.Job) (added []stri
 			return nil, Usagef("--jobs: there is no job %q; the jobs are %s", name, strings.Join(names, ", "))
 		}
 		if _, has := s.Jobs[name]; !has {
-			if s.Jobs[name] = s.WholeFrom(); s.Newest != 0 {
+			s.Jobs[name] = s.WholeFrom()
+			if s.Newest != 0 {
 				added = append(added, name)
 			}
 		}

@@ -145,12 +145,14 @@ func (s *Settings) Apply(ctx context.Context, store hdfsio.Store, c Choices, now
 		return UsageError{err}
 	}
 	if c.Aliases != nil {
-		if s.Aliases, err = sites.ParseAliases(c.Aliases); err != nil {
+		s.Aliases, err = sites.ParseAliases(c.Aliases)
+		if err != nil {
 			return UsageError{err}
 		}
 	}
 	if c.Readers != nil {
-		if s.Readers = nil; *c.Readers != "" {
+		s.Readers = nil
+		if *c.Readers != "" {
 			s.Readers = new(hdfsio.Readers)
 			if err := s.Readers.UnmarshalText([]byte(*c.Readers)); err != nil {
 				return Usagef("--readers: %w", err)
@@ -199,8 +201,10 @@ func (s *Settings) checkFixed(before *Settings) error {
 
 func (s *Settings) readFiles(ctx context.Context, store hdfsio.Store, c Choices, now time.Time, zone *time.Location) (err error) {
 	if c.Catalogue != nil {
-		if s.Catalogue = nil; *c.Catalogue != "" {
-			if s.Catalogue, err = hdfsio.ReadFile(ctx, store, *c.Catalogue); err != nil {
+		s.Catalogue = nil
+		if *c.Catalogue != "" {
+			s.Catalogue, err = hdfsio.ReadFile(ctx, store, *c.Catalogue)
+			if err != nil {
 				return err
 			}
 			catalogue, err := crawler.Load(s.Catalogue)
@@ -213,7 +217,8 @@ func (s *Settings) readFiles(ctx context.Context, store hdfsio.Store, c Choices,
 		}
 	}
 	if c.Ranges != nil {
-		if s.Ranges = ""; *c.Ranges != "" {
+		s.Ranges = ""
+		if *c.Ranges != "" {
 			if _, err := store.List(ctx, *c.Ranges); err != nil {
 				return fmt.Errorf("--ranges: %w", err)
 			}
@@ -221,7 +226,8 @@ func (s *Settings) readFiles(ctx context.Context, store hdfsio.Store, c Choices,
 		}
 	}
 	if c.Networks != nil {
-		if s.Networks, err = networks.Locate(c.Networks); err != nil {
+		s.Networks, err = networks.Locate(c.Networks)
+		if err != nil {
 			return fmt.Errorf("--networks: %w", err)
 		}
 	}

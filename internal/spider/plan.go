@@ -1,6 +1,7 @@
 package spider
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -59,7 +60,8 @@ func NewPlan(o Options) (*Plan, error) {
 		p.allowed = append(p.allowed, u.Host)
 	}
 	var err error
-	if p.include, err = compileAll("--include", o.Include); err != nil {
+	p.include, err = compileAll("--include", o.Include)
+	if err != nil {
 		return nil, err
 	}
 	p.exclude, err = compileAll("--exclude", o.Exclude)
@@ -119,12 +121,7 @@ func (p *Plan) wanted(u *url.URL) bool {
 }
 
 // siteOf is the site column for a URL on host.
-func (p *Plan) siteOf(host string) string {
-	if p.Site != "" {
-		return p.Site
-	}
-	return host
-}
+func (p *Plan) siteOf(host string) string { return cmp.Or(p.Site, host) }
 
 func (p *Plan) userAgent() string {
 	if p.Contact == "" {

@@ -79,7 +79,8 @@ func (p *Plan) Run(ctx context.Context, store hdfsio.Store, dir string) (Summary
 		return summary, err
 	}
 	c := &crawl{graph: newGraph(p, sitemaps, requests), client: client, summary: &summary}
-	if c.journal, err = openJournal(ctx, store, dir, p); err != nil {
+	c.journal, err = openJournal(ctx, store, dir, p)
+	if err != nil {
 		return summary, err
 	}
 	err = c.run(walking, publish)

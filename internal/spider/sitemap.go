@@ -28,7 +28,8 @@ type sitemap struct {
 func parseSitemap(r io.Reader) (sitemap, error) {
 	data, err := readSitemapBytes(r)
 	if err == nil && bytes.HasPrefix(data, []byte("\x1f\x8b")) {
-		if r, err = gzip.NewReader(bytes.NewReader(data)); err == nil {
+		r, err = gzip.NewReader(bytes.NewReader(data))
+		if err == nil {
 			data, err = readSitemapBytes(r)
 		}
 	}
@@ -60,7 +61,8 @@ func readSitemapBytes(r io.Reader) ([]byte, error) {
 func parseURLList(text string) (s sitemap, _ error) {
 	var title error
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.Trim(line, " \t\""); line == "" || line[0] == '#' {
+		line = strings.Trim(line, " \t\"")
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		if _, err := inventory.Resolve(nil, line); err == nil {

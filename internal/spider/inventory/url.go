@@ -32,7 +32,8 @@ func Resolve(base *url.URL, link string) (*url.URL, error) {
 	if !ok || u.Hostname() == "" {
 		return nil, errors.New("not a whole http:// or https:// URL")
 	}
-	if u.Host, err = normalHost(u, defaultPort); err != nil {
+	u.Host, err = normalHost(u, defaultPort)
+	if err != nil {
 		return nil, err
 	}
 	u.User, u.ForceQuery = nil, false
@@ -46,10 +47,10 @@ func Resolve(base *url.URL, link string) (*url.URL, error) {
 }
 
 func normalHost(u *url.URL, defaultPort int) (string, error) {
-	host, err := strings.ToLower(u.Hostname()), error(nil)
+	host, err := idna.Punycode.ToASCII(strings.ToLower(u.Hostname()))
 	if strings.HasPrefix(u.Host, "[") {
-		host = "[" + host + "]"
-	} else if host, err = idna.Punycode.ToASCII(host); err != nil || host == "" || strings.ContainsAny(host, ":%") {
+		host = "[" + strings.ToLower(u.Hostname()) + "]"
+	} else if err != nil || host == "" || strings.ContainsAny(host, ":%") {
 		return "", fmt.Errorf("bad host name %q", u.Hostname())
 	}
 	if u.Port() == "" {
