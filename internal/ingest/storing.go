@@ -34,6 +34,8 @@ const maxDays = 11_000
 // storing writes requests to segments. It judges nothing but what privacy needs.
 type storing struct {
 	request    accesslog.Request
+	sender     requests.Sender
+	stored     requests.Request
 	rules      *rules.Rules
 	identifier *rules.Identifier
 	facts      client.Facts
@@ -80,17 +82,18 @@ func (s *storing) Start(log *intake.Log, _ *mapreduce.Block) error {
 }
 
 func (s *storing) Add() {
-	r := &s.request
-	sender := requests.Sender{Host: r.Host, Agent: r.Agent}
+	r, sender, stored := &s.request, &s.sender, &s.stored
+	sender.Host, sender.Agent = r.Host, r.Agent
 	sender.Client, sender.Forwarded = s.facts.Facts(r.Client, r.Forwarded)
-	request := requests.Request{Time: r.Time, Method: r.Method, URL: r.URL, Referrer: r.Referrer, Bytes: r.Bytes, Status: int32(r.Status), Millis: requests.NoMillis}
+	stored.Time, stored.Method, stored.URL, stored.Referrer = r.Time, r.Method, r.URL, r.Referrer
+	stored.Bytes, stored.Status, stored.Millis = r.Bytes, int32(r.Status), requests.NoMillis
 	if r.Timed {
-		request.Millis = max(r.Millis, 0)
+		stored.Millis = max(r.Millis, 0)
 	}
 	if s.rules.Settings.Anonymize {
-		s.mask(&sender)
+		s.mask(sender)
 	}
-	s.writer.Add(&sender, &request)
+	s.writer.Add(sender, stored)
 }
 
 func (s *storing) isPublic(sender *requests.Sender) bool {

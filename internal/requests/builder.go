@@ -8,22 +8,17 @@ import (
 const (
 	maxRows  = 256 << 10
 	maxBytes = 24 << 20
-	rowBytes = 36
 )
 
 // builder gathers the requests of one segment, in the order in which they come.
 type builder struct {
-	// These have a value for each row. A second is the low half of the Unix time.
-	second, status, method, millis []int32
-	bytes                          []int64
-	visitor, url, referrer         []int32
-
+	rows        []row
 	visitors    []Visitor // with no rows until they are sorted
-	publics     []answer  // for each visitor, whether it is a public crawler
 	first, last int64
 
-	sources, hosts, clients, forwards, agents, methods, urls, referrers numbering
-	// senders numbers the visitors by a key of all their fields.
+	sources, hosts, clients, forwards, agents, methods numbering
+	urls, referrers                                    urlList
+	// senders numbers the visitors by all their fields.
 	senders hashes
 
 	bySource   map[*source]int32
@@ -33,12 +28,18 @@ type builder struct {
 	lastUsed   int64 // the Writer's count of requests
 }
 
-type answer uint8
+// row is a request, with numbers for its texts.
+type row struct {
+	bytes                  int64
+	second                 int32 // the low half of the Unix time
+	visitor, url, referrer int32
+	millis                 int32
+	methodAndStatus        int32
+}
 
 const (
-	unasked answer = iota
-	no
-	yes
+	rowBytes   = 32
+	statusBits = 10
 )
 
 // source is a Source and its text.
@@ -47,33 +48,26 @@ type source struct {
 	text []byte
 }
 
-func (b *builder) numberings() [8]*numbering {
-	return [...]*numbering{&b.hosts, &b.clients, &b.forwards, &b.agents, &b.sources, &b.methods, &b.urls, &b.referrers}
-}
-
-func (b *builder) columns() [7]*[]int32 {
-	return [...]*[]int32{&b.second, &b.status, &b.method, &b.millis, &b.visitor, &b.url, &b.referrer}
+func (b *builder) numberings() [6]*numbering {
+	return [...]*numbering{&b.hosts, &b.clients, &b.forwards, &b.agents, &b.sources, &b.methods}
 }
 
 func (b *builder) reset() {
 	for _, n := range b.numberings() {
 		n.reset()
 	}
-	for _, column := range b.columns() {
-		*column = (*column)[:0]
-	}
+	b.urls.reset()
+	b.referrers.reset()
 	b.senders.reset()
-	b.bytes, b.visitors, b.publics, b.sourceList = b.bytes[:0], b.visitors[:0], b.publics[:0], b.sourceList[:0]
+	b.rows, b.visitors, b.sourceList = b.rows[:0], b.visitors[:0], b.sourceList[:0]
 	b.bySource, b.lastSource = map[*source]int32{}, nil
 	b.first, b.last = math.MaxInt64, math.MinInt64
 }
 
-func (b *builder) rows() int { return len(b.second) }
-
 // size is about how many bytes the builder needs for what it holds.
 func (b *builder) size() int {
 	const empty, visitorBytes = 4 << 10, 28 + entryBytes
-	size := empty + rowBytes*b.rows() + visitorBytes*len(b.visitors)
+	size := empty + rowBytes*len(b.rows) + visitorBytes*len(b.visitors) + b.urls.size() + b.referrers.size()
 	for _, n := range b.numberings() {
 		size += n.size()
 	}
@@ -81,80 +75,65 @@ func (b *builder) size() int {
 }
 
 // full reports whether another batch might not fit.
-func (b *builder) full() bool { return b.rows() > maxRows-batchRows || b.size() > maxBytes }
+func (b *builder) full() bool { return len(b.rows) > maxRows-batchRows || b.size() > maxBytes }
 
-// add starts a row, which take completes.
+// add adds a row, which take completes. The few and busy texts are numbered at once.
 func (b *builder) add(t *batch, from *source, s *Sender, r *Request) {
 	if from != b.lastSource {
 		b.switchSource(from)
 	}
-	var method int32
-	if b.methods.Len() == 0 || string(b.methods.At(0)) != string(r.Method) { // nearly all are GETs
-		method = b.methods.number(r.Method)
-	}
+	v := &t.visitors[uint(t.rows)%batchRows]
+	v.Source, v.Host, v.Forwarded, v.Agent = b.lastNumber, b.hosts.likelyFirst(s.Host), b.forwards.likelyFirst(s.Forwarded), b.agents.number(s.Agent)
+	t.clients.add(t.rows, s.Client)
+	t.urls.add(t.rows, r.URL)
+	t.referrers.add(t.rows, r.Referrer)
+	t.rows++
+	t.bytes += len(s.Host) + len(s.Client) + len(s.Forwarded) + len(s.Agent) + len(r.Method) + len(r.URL) + len(r.Referrer)
+
 	b.first, b.last = min(b.first, r.Time), max(b.last, r.Time)
-	t.add(b.lastNumber, method, s, r)
+	b.rows = withRoom(b.rows, 1)[:len(b.rows)+1]
+	row := &b.rows[len(b.rows)-1]
+	row.bytes, row.second, row.millis, row.methodAndStatus = r.Bytes, int32(r.Time), r.Millis, b.methods.likelyFirst(r.Method)<<statusBits|r.Status
 }
 
-// take adds the rows of a batch, and empties it.
+// take numbers the texts of a batch, and empties it.
 func (b *builder) take(t *batch) {
-	n := t.rows
-	for _, column := range b.columns() {
-		*column = withRoom(*column, n)
+	rows := b.rows[len(b.rows)-t.rows:]
+	for i := range rows {
+		v := &t.visitors[i]
+		t.senders[i] = t.clients.hashes[i].With(uint64(v.Source)<<32|uint64(v.Agent), uint64(v.Host)<<32|uint64(v.Forwarded))
 	}
-	b.bytes, b.visitors = withRoom(b.bytes, n), withRoom(b.visitors, n)
-	b.second, b.status, b.method = append(b.second, t.second[:n]...), append(b.status, t.status[:n]...), append(b.method, t.method[:n]...)
-	b.millis, b.bytes = append(b.millis, t.millis[:n]...), append(b.bytes, t.bytes[:n]...)
-	b.takeVisitors(t)
-	if t.public == nil {
-		b.url = b.urls.appendNumbers(b.url, t.column(urlText))
-		b.referrer = b.referrers.appendNumbers(b.referrer, t.column(referrerText))
-	} else {
-		public := func(row int) bool { return b.isPublic(t, row) }
-		b.url = b.urls.appendScreened(b.url, t.column(urlText), public)
-		b.referrer = b.referrers.appendScreened(b.referrer, t.column(referrerText), public)
+	b.senders.warm(t.senders[:t.rows])
+	b.urls.hashes.warm(t.urls.hashes[:t.rows])
+	b.referrers.hashes.warm(t.referrers.hashes[:t.rows])
+	b.takeVisitors(t, rows)
+	for i := range rows {
+		rows[i].url = b.urls.number(t.urls.at(i), t.urls.hashes[i])
 	}
-	t.rows, t.used = 0, 0
+	for i := range rows {
+		rows[i].referrer = b.referrers.number(t.referrers.at(i), t.referrers.hashes[i])
+	}
+	t.rows, t.bytes = 0, 0
 }
 
-func (b *builder) takeVisitors(t *batch) {
-	known, keys := len(b.visitors), t.column(senderText)
-	t.wanted = b.senders.prepare(t.wanted, keys)
-	for row, wanted := range t.wanted {
+func (b *builder) takeVisitors(t *batch, rows []row) {
+	var firstRows [batchRows]int // of the visitors that are new
+	fresh := t.senders[:0]
+	for i := range rows {
+		wanted := slotFor(t.senders[i])
 		s := b.senders.find(wanted)
-		if s.high != 0 {
-			b.visitor = append(b.visitor, s.number)
-			continue
-		}
-		source, fields := splitSender(keys[row])
-		for i, field := range fields {
-			t.fields[i] = append(t.fields[i], field)
-		}
-		b.visitor = append(b.visitor, b.senders.add(s, wanted, len(b.visitors)))
-		b.visitors, b.publics = append(b.visitors, Visitor{Source: source}), append(b.publics, unasked)
-	}
-	t.numbers = t.numbers[:0]
-	numberings, fresh := b.numberings(), b.visitors[known:]
-	for i, texts := range t.fields {
-		t.numbers, t.fields[i] = numberings[i].appendNumbers(t.numbers, texts), texts[:0]
-	}
-	for i := range fresh {
-		v, numbers, n := &fresh[i], t.numbers[i:], len(fresh)
-		v.Host, v.Client, v.Forwarded, v.Agent = numbers[0], numbers[n], numbers[2*n], numbers[3*n]
-	}
-}
-
-// isPublic asks about each visitor once.
-func (b *builder) isPublic(t *batch, row int) bool {
-	answer := &b.publics[b.visitor[b.rows()-t.rows+row]]
-	if *answer == unasked {
-		_, fields := splitSender(t.textAt(row, senderText))
-		t.asked = Sender{fields[0], fields[1], fields[2], fields[3]}
-		if *answer = no; t.public(&t.asked) {
-			*answer = yes
+		if rows[i].visitor = s.number; s.high == 0 {
+			rows[i].visitor = b.senders.add(s, wanted)
+			firstRows[len(fresh)], fresh = i, append(fresh, t.clients.hashes[i])
 		}
 	}
-	return *answer == yes
+	b.clients.hashes.warm(fresh)
+	b.visitors = withRoom(b.visitors, len(fresh))
+	for n, hash := range fresh {
+		v := &t.visitors[firstRows[n]]
+		v.Client = b.clients.numberHashed(t.clients.at(firstRows[n]), hash)
+		b.visitors = append(b.visitors, *v)
+	}
 }
 
 func (b *builder) switchSource(from *source) {

@@ -23,9 +23,14 @@ type encoder struct {
 	packer   *zstd.Encoder
 	err      error
 
-	order, numbers, places  []int32
-	sizes                   []int64
+	// These are the columns, in the file's order.
+	times, bytes                          []int64
+	method, status, millis, url, referrer []int32
+
+	order, places           []int32
 	values, listed, scratch []byte
+	sorter                  urlSorter
+	warmed                  int32
 }
 
 const magic = "PAR1"
@@ -44,7 +49,7 @@ var fileSchema = sync.OnceValues(func() (*format.FileMetaData, error) {
 })
 
 // encode returns the file, which is valid until the next call. It leaves the builder's visitors with their rows.
-func (e *encoder) encode(b *builder, anonymized bool) ([]byte, error) {
+func (e *encoder) encode(b *builder, options *WriterOptions) ([]byte, error) {
 	template, err := fileSchema()
 	if err != nil {
 		return nil, err
@@ -57,59 +62,84 @@ func (e *encoder) encode(b *builder, anonymized bool) ([]byte, error) {
 		}
 	}
 	e.file, e.chunks = append(e.file[:0], magic...), e.chunks[:0]
-	e.contents = contents{First: b.first, Last: b.last, Rows: b.rows(), Anonymized: anonymized}
+	e.contents = contents{First: b.first, Last: b.last, Rows: len(b.rows), Anonymized: options.Anonymized}
 	e.sortByVisitor(b)
+	e.gather(b, options.Public)
 
-	e.addTimes(b)
+	e.addTimes()
 	e.addOfVisitors(b, hostColumn, &b.hosts, func(v *Visitor) int32 { return v.Host })
 	e.addOfVisitors(b, clientColumn, &b.clients, func(v *Visitor) int32 { return v.Client })
-	e.addOfRows(methodColumn, &b.methods, b.method)
-	e.addOfRows(urlColumn, &b.urls, b.url)
-	e.addStatuses(b)
-	e.addBytes(b)
-	e.addOfRows(referrerColumn, &b.referrers, b.referrer)
+	e.addOfRows(methodColumn, b.methods.page, b.methods.Len(), e.method)
+	e.addURLs(urlColumn, &b.urls, e.url, options.Public != nil)
+	e.addStatuses()
+	e.addDeltas(bytesColumn, e.bytes)
+	e.addURLs(referrerColumn, &b.referrers, e.referrer, options.Public != nil)
 	e.addOfVisitors(b, agentColumn, &b.agents, func(v *Visitor) int32 { return v.Agent })
-	e.addMillis(b)
+	e.addMillis()
 	e.addOfVisitors(b, forwardedColumn, &b.forwards, func(v *Visitor) int32 { return v.Forwarded })
 	e.addOfVisitors(b, sourceColumn, &b.sources, func(v *Visitor) int32 { return v.Source })
 	e.addFooter(template)
 	return e.file, e.err
 }
 
-// sortByVisitor gives each row its place in the file, by counting.
+// sortByVisitor finds the row for each place in the file, by counting.
 func (e *encoder) sortByVisitor(b *builder) {
 	next := resized(e.places, len(b.visitors))
 	clear(next)
-	for _, visitor := range b.visitor {
-		next[visitor]++
+	for i := range b.rows {
+		next[b.rows[i].visitor]++
 	}
 	var start int32
 	for i, rows := range next {
 		b.visitors[i].Start, b.visitors[i].End, next[i], start = start, start+rows, start, start+rows
 	}
-	e.places, e.order = next, resized(e.order, b.rows())
-	for row, visitor := range b.visitor {
-		e.order[row] = next[visitor]
-		next[visitor]++
+	order := resized(e.order, len(b.rows))
+	for i := range b.rows {
+		place := &next[b.rows[i].visitor]
+		order[*place] = int32(i)
+		*place++
 	}
+	e.places, e.order = next, order
 }
 
-// inOrder returns a column in the file's order, in the memory of into.
-func inOrder[T any](into, values []T, order []int32) []T {
-	into = resized(into, len(order))
-	for row, place := range order {
-		into[place] = values[row]
+// gather fills the columns. Those of URLs get uses, as urlSorter.sort takes them.
+func (e *encoder) gather(b *builder, isPublic func(*Sender) bool) {
+	audienceOf := e.places
+	clear(audienceOf)
+	var sender Sender
+	for i := 0; isPublic != nil && i < len(b.visitors); i++ {
+		v := &b.visitors[i]
+		sender = Sender{b.hosts.At(v.Host), b.clients.At(v.Client), b.forwards.At(v.Forwarded), b.agents.At(v.Agent)}
+		if isPublic(&sender) {
+			audienceOf[i] = public
+		}
 	}
-	return into
+	n := len(e.order)
+	times, bytes, millis := resized(e.times, n)[:n], resized(e.bytes, n)[:n], resized(e.millis, n)[:n]
+	method, status, url, referrer := resized(e.method, n)[:n], resized(e.status, n)[:n], resized(e.url, n)[:n], resized(e.referrer, n)[:n]
+	var warmed int32
+	for place, i := range e.order {
+		if place%batchRows == 0 { // see hashes.warm
+			for _, i := range e.order[place:min(place+batchRows, n)] {
+				warmed += b.rows[i].url
+			}
+		}
+		r := &b.rows[i]
+		times[place], bytes[place], millis[place] = 1000*(b.first+int64(r.second-int32(b.first))), r.bytes, r.millis
+		method[place], status[place] = r.methodAndStatus>>statusBits, r.methodAndStatus&(1<<statusBits-1)
+		url[place], referrer[place] = audiences*r.url+audienceOf[r.visitor], audiences*r.referrer+audienceOf[r.visitor]
+	}
+	e.warmed = warmed
+	e.times, e.bytes, e.millis, e.method, e.status, e.url, e.referrer = times, bytes, millis, method, status, url, referrer
 }
 
-func (e *encoder) gather(values []int32) []int32 {
-	e.numbers = inOrder(e.numbers, values, e.order)
-	return e.numbers
+func (e *encoder) addOfRows(c column, dictionary []byte, entries int, numbers []int32) {
+	e.addColumn(c, dictionary, entries, format.RLEDictionary, e.encodeNumbers(numbers, entries))
 }
 
-func (e *encoder) addOfRows(c column, texts *numbering, numbers []int32) {
-	e.addColumn(c, texts.page, texts.Len(), format.RLEDictionary, e.encodeNumbers(e.gather(numbers), texts.Len()))
+func (e *encoder) addURLs(c column, list *urlList, uses []int32, screens bool) {
+	dictionary, entries := e.sorter.sort(list, uses, screens)
+	e.addOfRows(c, dictionary, entries, uses)
 }
 
 // addOfVisitors writes nothing but runs, from which a reader finds the visitors again.
@@ -128,58 +158,39 @@ func (e *encoder) addOfVisitors(b *builder, c column, texts *numbering, field fu
 	e.addColumn(c, texts.page, texts.Len(), format.RLEDictionary, values)
 }
 
-// addTimes lists the seconds that occur, since differences in milliseconds would waste ten bits a row.
-func (e *encoder) addTimes(b *builder) {
-	seconds := e.gather(b.second)
-	for i := range seconds {
-		seconds[i] -= int32(b.first)
-	}
-	count := e.rank(seconds, int(b.last-b.first)+1, func(second int) {
-		e.listed = binary.LittleEndian.AppendUint64(e.listed, uint64(1000*(b.first+int64(second))))
-	})
-	e.addColumn(timeColumn, e.listed, count, format.RLEDictionary, e.encodeNumbers(seconds, count))
+func (e *encoder) addDeltas(c column, values []int64) {
+	e.addColumn(c, nil, 0, format.DeltaBinaryPacked, e.keep(parquet.DeltaBinaryPacked.EncodeInt64(e.values[:0], values)))
+}
+
+func (e *encoder) addTimes() {
+	e.addDeltas(timeColumn, e.times)
 	known := &e.chunks[timeColumn].MetaData.Statistics
-	known.MinValue, known.MaxValue = slices.Clone(e.listed[:8]), slices.Clone(e.listed[len(e.listed)-8:])
+	known.MinValue = binary.LittleEndian.AppendUint64(nil, uint64(1000*e.contents.First))
+	known.MaxValue = binary.LittleEndian.AppendUint64(nil, uint64(1000*e.contents.Last))
 }
 
-func (e *encoder) addStatuses(b *builder) {
-	statuses := e.gather(b.status)
-	count := e.rank(statuses, int(slices.Max(statuses))+1, func(status int) {
-		e.listed = binary.LittleEndian.AppendUint32(e.listed, uint32(status))
-	})
-	e.addColumn(statusColumn, e.listed, count, format.RLEDictionary, e.encodeNumbers(statuses, count))
-}
-
-// rank replaces values below a limit by their places among those that occur. It has list add each to e.listed.
-func (e *encoder) rank(values []int32, limit int, list func(value int)) (count int) {
-	places := resized(e.places, limit)
-	clear(places)
-	for _, value := range values {
-		places[value] = 1
+// addStatuses numbers the statuses that occur, in order.
+func (e *encoder) addStatuses() {
+	var places [1 << statusBits]int32
+	for _, status := range e.status {
+		places[status&(1<<statusBits-1)] = 1
 	}
 	e.listed = e.listed[:0]
-	for value, occurs := range places {
+	for status, occurs := range places {
 		if occurs != 0 {
-			places[value] = int32(count)
-			list(value)
-			count++
+			places[status] = int32(len(e.listed) / 4)
+			e.listed = binary.LittleEndian.AppendUint32(e.listed, uint32(status))
 		}
 	}
-	for i, value := range values {
-		values[i] = places[value]
+	for row, status := range e.status {
+		e.status[row] = places[status&(1<<statusBits-1)]
 	}
-	e.places = places
-	return count
-}
-
-func (e *encoder) addBytes(b *builder) {
-	e.sizes = inOrder(e.sizes, b.bytes, e.order)
-	e.addColumn(bytesColumn, nil, 0, format.DeltaBinaryPacked, e.keep(parquet.DeltaBinaryPacked.EncodeInt64(e.values[:0], e.sizes)))
+	e.addOfRows(statusColumn, e.listed, len(e.listed)/4, e.status)
 }
 
 // addMillis writes which rows have a value, and then those values.
-func (e *encoder) addMillis(b *builder) {
-	millis := e.gather(b.millis)
+func (e *encoder) addMillis() {
+	millis := e.millis
 	levels := resized(e.listed, lengthBytes)
 	for rest := millis; len(rest) > 0; {
 		timed, n := rest[0] != NoMillis, 1
@@ -193,7 +204,7 @@ func (e *encoder) addMillis(b *builder) {
 	levels = append(levels, e.keep(parquet.DeltaBinaryPacked.EncodeInt32(e.values[:0], millis))...)
 	e.listed = levels
 	e.addColumn(millisColumn, nil, 0, format.DeltaBinaryPacked, e.listed)
-	e.chunks[millisColumn].MetaData.Statistics.NullCount = int64(b.rows() - len(millis))
+	e.chunks[millisColumn].MetaData.Statistics.NullCount = int64(e.contents.Rows - len(millis))
 }
 
 func widthFor(count int) int { return max(bits.Len(uint(count-1)), 1) }
@@ -234,7 +245,7 @@ func (e *encoder) keep(values []byte, err error) []byte {
 
 func (e *encoder) addColumn(c column, dictionary []byte, entries int, encoding format.Encoding, values []byte) {
 	rows := e.contents.Rows
-	meta := format.ColumnMetaData{Codec: format.Zstd, NumValues: int64(rows), Encoding: []format.Encoding{format.RLE, encoding}}
+	meta := format.ColumnMetaData{Codec: c.codec(), NumValues: int64(rows), Encoding: []format.Encoding{format.RLE, encoding}}
 	start := int64(len(e.file))
 	if entries > 0 {
 		meta.DictionaryPageOffset, meta.Encoding = start, append(meta.Encoding, format.Plain)
@@ -250,8 +261,11 @@ func (e *encoder) addColumn(c column, dictionary []byte, entries int, encoding f
 }
 
 func (e *encoder) addPage(meta *format.ColumnMetaData, data []byte, count int, header format.PageHeader) page {
-	packed := e.packer.EncodeAll(data, resized(e.scratch, len(data))[:0])
-	e.scratch = packed
+	packed := data
+	if meta.Codec == format.Zstd {
+		e.scratch = e.packer.EncodeAll(data, resized(e.scratch, len(data))[:0])
+		packed = e.scratch
+	}
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(data)), int32(len(packed))
 	meta.TotalUncompressedSize += int64(e.addThrift(&header) + len(data))
 	p := page{Offset: int64(len(e.file)), Size: len(packed), Raw: len(data), Count: count, Sum: xxh3.Hash(packed)}

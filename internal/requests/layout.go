@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/parquet-go/parquet-go/format"
 	"github.com/zeebo/xxh3"
 )
 
@@ -28,6 +29,14 @@ const (
 	sourceColumn
 	columnCount
 )
+
+// codec is none for the columns of differences, which do not pack.
+func (c column) codec() format.CompressionCodec {
+	if c == timeColumn || c == bytesColumn {
+		return format.Uncompressed
+	}
+	return format.Zstd
+}
 
 // schema gives the columns their names and types, in the order above.
 type schema struct {

@@ -31,12 +31,12 @@ type Reader struct {
 	whole       []byte
 	packed, raw []byte
 	runs        [5][]run
-	table       []int32
+	times       []int64
 	err         error
 }
 
 // maxPage is above any real page, and keeps a damaged size from exhausting memory.
-const maxPage = 4 * maxBytes
+const maxPage = 8 * maxBytes
 
 var unpacker = sync.OnceValues(func() (*zstd.Decoder, error) {
 	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecoderMaxMemory(maxPage))
@@ -111,9 +111,15 @@ func (r *Reader) readContents() {
 		len(footer.Metadata) == 1 && r.contents.parse(footer.Metadata[0].Value))
 }
 
+// fetch reads a page into r.packed, and reports whether it is sound.
+func (r *Reader) fetch(p *page) bool {
+	r.packed = r.bytesAt(r.packed, p.Offset, p.Size)
+	return r.expect(xxh3.Hash(r.packed) == p.Sum && p.Raw <= maxPage)
+}
+
 // unpack returns a page's content, in the memory of buffer.
 func (r *Reader) unpack(buffer []byte, p *page) []byte {
-	if r.packed = r.bytesAt(r.packed, p.Offset, p.Size); !r.expect(xxh3.Hash(r.packed) == p.Sum && p.Raw <= maxPage) {
+	if !r.fetch(p) {
 		return buffer[:0]
 	}
 	const room = 64 // lets the library, and those who hash the text, take whole words
@@ -161,15 +167,11 @@ func (r *Reader) load(one Columns) {
 		r.loadTexts(&r.Referrers, referrerColumn)
 		r.Referrer = r.numbers(r.Referrer, referrerColumn)
 	case Times:
-		r.Second = r.listed(r.Second, timeColumn, 8, func(value []byte) int32 {
-			return int32(int64(binary.LittleEndian.Uint64(value))/1000 - r.First)
-		})
+		r.loadTimes()
 	case Statuses:
-		r.Status = r.listed(r.Status, statusColumn, 4, func(value []byte) int32 { return int32(binary.LittleEndian.Uint32(value)) })
+		r.loadStatuses()
 	case Bytes:
-		var err error
-		r.Bytes, err = parquet.DeltaBinaryPacked.DecodeInt64(resized(r.Bytes, r.contents.Rows)[:0], r.values(bytesColumn))
-		r.expect(err == nil && len(r.Bytes) == r.contents.Rows)
+		r.Bytes = r.deltas(r.Bytes, bytesColumn)
 	case Millis:
 		r.loadMillis()
 	}
@@ -207,18 +209,35 @@ func (r *Reader) numbers(into []int32, c column) []int32 {
 	return into[:rows]
 }
 
-// listed reads a column whose dictionary holds numbers of some size.
-func (r *Reader) listed(into []int32, c column, size int, parse func([]byte) int32) []int32 {
-	r.raw = r.unpack(r.raw, &r.contents.Dictionaries[c])
-	table := resized(r.table, len(r.raw)/size)
-	for i := range table {
-		table[i] = parse(r.raw[i*size:])
+func (r *Reader) deltas(into []int64, c column) []int64 {
+	if !r.fetch(&r.contents.Values[c]) {
+		return into[:0]
 	}
-	r.table, into = table, r.numbers(into, c)
-	for row, number := range into {
-		into[row] = table[number]
-	}
+	into, err := parquet.DeltaBinaryPacked.DecodeInt64(resized(into, r.contents.Rows)[:0], r.packed)
+	r.expect(err == nil && len(into) == r.contents.Rows)
 	return into
+}
+
+func (r *Reader) loadTimes() {
+	r.times = r.deltas(r.times, timeColumn)
+	seconds, first := resized(r.Second, len(r.times)), 1000*r.First
+	for row, millis := range r.times {
+		seconds[row] = int32(uint32(millis-first) / 1000)
+	}
+	r.Second = seconds
+}
+
+func (r *Reader) loadStatuses() {
+	var statuses [1 << statusBits]int32
+	r.raw = r.unpack(r.raw, &r.contents.Dictionaries[statusColumn])
+	for i := range min(len(r.raw)/4, len(statuses)) {
+		statuses[i] = int32(binary.LittleEndian.Uint32(r.raw[4*i:]))
+	}
+	numbers := r.numbers(r.Status, statusColumn)
+	for row, number := range numbers {
+		numbers[row] = statuses[number&(1<<statusBits-1)]
+	}
+	r.Status = numbers
 }
 
 // run is a value that the rows up to end have.

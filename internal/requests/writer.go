@@ -26,7 +26,7 @@ type Writer struct {
 	day         civil.Date
 	from, until int64
 
-	batch     *batch // of current
+	batch     batch // of current
 	added     int64
 	unchecked int // about how many bytes were added since the budget was looked at
 	encoder   encoder
@@ -52,7 +52,7 @@ type WriterOptions struct {
 func NewWriter(options WriterOptions) *Writer {
 	// More would only let finished days linger, and fresh memory is dear.
 	options.Memory = min(max(options.Memory, 1<<20), 2*maxBytes)
-	return &Writer{options: options, batch: newBatch(options.Public), days: map[civil.Date]*builder{}, sources: map[string]*source{}}
+	return &Writer{options: options, days: map[civil.Date]*builder{}, sources: map[string]*source{}}
 }
 
 // From sets the source of the requests that follow.
@@ -76,7 +76,8 @@ func (w *Writer) Add(s *Sender, r *Request) {
 	if r.Time < w.from || r.Time >= w.until {
 		w.turnTo(r.Time)
 	}
-	if w.current.add(w.batch, w.source, s, r); w.batch.full() {
+	w.current.add(&w.batch, w.source, s, r)
+	if w.batch.full() {
 		w.endBatch()
 	}
 }
@@ -87,8 +88,8 @@ func (w *Writer) endBatch() {
 	if rows == 0 {
 		return
 	}
-	w.added, w.unchecked = w.added+int64(rows), w.unchecked+4*entryBytes*rows+w.batch.used
-	w.current.take(w.batch)
+	w.added, w.unchecked = w.added+int64(rows), w.unchecked+4*entryBytes*rows+w.batch.bytes
+	w.current.take(&w.batch)
 	if w.current.lastUsed = w.added; w.current.full() {
 		w.write(w.day)
 	}
@@ -119,7 +120,7 @@ func (w *Writer) keepToBudget() {
 		total, largest, largestSize := 0, w.day, 0
 		for day, b := range w.days {
 			size := b.size()
-			if w.added-b.lastUsed > maxRows/16 && b.rows() >= smallRows {
+			if w.added-b.lastUsed > maxRows/16 && len(b.rows) >= smallRows {
 				w.write(day)
 			} else if total += size; size > largestSize {
 				largest, largestSize = day, size
@@ -138,18 +139,18 @@ func (w *Writer) write(day civil.Date) {
 	if b == w.current {
 		w.from, w.until = 0, 0
 	}
-	if len(w.spare) == 0 {
+	if len(w.spare) < 2 { // one day is often still open when the next starts
 		w.spare = append(w.spare, b)
 	}
 	if w.err != nil {
 		return
 	}
-	data, err := w.encoder.encode(b, w.options.Anonymized)
+	data, err := w.encoder.encode(b, &w.options)
 	if w.err = err; err != nil {
 		return
 	}
 	info := &Info{Name: dataset.Requests + day.String() + "-" + strings.ToLower(rand.Text()[:13]) + suffix,
-		Day: day, First: b.first, Last: b.last, Rows: b.rows(), Screened: w.options.Screened, Small: b.rows() < smallRows && b.size() < maxBytes/8}
+		Day: day, First: b.first, Last: b.last, Rows: len(b.rows), Screened: w.options.Screened, Small: len(b.rows) < smallRows && b.size() < maxBytes/8}
 	sources := make([]Source, len(b.sourceList))
 	for i, from := range b.sourceList {
 		sources[i] = from.Source
