@@ -33,7 +33,7 @@ func Totals(file *parquet.File) (map[string]Total, error) {
 	return totals, json.Unmarshal([]byte(text), &totals)
 }
 
-func totalsOption(row reflect.Type) parquet.WriterOption {
+func totalsOf(row reflect.Type) string {
 	totals := map[string]string{}
 	for _, field := range reflect.VisibleFields(row) {
 		if total := field.Tag.Get("total"); total != "" {
@@ -42,5 +42,5 @@ func totalsOption(row reflect.Type) parquet.WriterOption {
 		}
 	}
 	text, _ := json.Marshal(totals) // a map of strings always encodes
-	return parquet.KeyValueMetadata(totalsKey, string(text))
+	return string(text)
 }

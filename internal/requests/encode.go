@@ -1,15 +1,15 @@
 package requests
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
 	"sync"
 
+	"logmill/internal/parquetio"
+
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/zeebo/xxh3"
 )
@@ -33,27 +33,10 @@ type encoder struct {
 	warmed                  int32
 }
 
-const magic = "PAR1"
-
-// fileSchema is the schema as the library writes it.
-var fileSchema = sync.OnceValues(func() (*format.FileMetaData, error) {
-	var empty bytes.Buffer
-	if err := parquet.NewGenericWriter[schema](&empty).Close(); err != nil {
-		return nil, err
-	}
-	file, err := parquet.OpenFile(bytes.NewReader(empty.Bytes()), int64(empty.Len()))
-	if err != nil {
-		return nil, err
-	}
-	return file.Metadata(), nil
-})
+var emptyFooter = sync.OnceValue(func() format.FileMetaData { return parquetio.NewFooter(parquet.SchemaOf(schema{})) })
 
 // encode returns the file, which is valid until the next call. It leaves the builder's visitors with their rows.
-func (e *encoder) encode(b *builder, options *WriterOptions) ([]byte, error) {
-	template, err := fileSchema()
-	if err != nil {
-		return nil, err
-	}
+func (e *encoder) encode(b *builder, options *WriterOptions) (_ []byte, err error) {
 	if e.packer == nil {
 		e.packer, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
 			zstd.WithEncoderCRC(false), zstd.WithWindowSize(256<<10))
@@ -61,7 +44,7 @@ func (e *encoder) encode(b *builder, options *WriterOptions) ([]byte, error) {
 			return nil, err
 		}
 	}
-	e.file, e.chunks = append(e.file[:0], magic...), e.chunks[:0]
+	e.file, e.chunks = append(e.file[:0], parquetio.Magic...), e.chunks[:0]
 	e.contents = contents{First: b.first, Last: b.last, Rows: len(b.rows), Anonymized: options.Anonymized}
 	e.sortByVisitor(b)
 	e.gather(b, options.Public)
@@ -78,7 +61,11 @@ func (e *encoder) encode(b *builder, options *WriterOptions) ([]byte, error) {
 	e.addMillis()
 	e.addOfVisitors(b, forwardedColumn, &b.forwards, func(v *Visitor) int32 { return v.Forwarded })
 	e.addOfVisitors(b, sourceColumn, &b.sources, func(v *Visitor) int32 { return v.Source })
-	e.addFooter(template)
+
+	footer := emptyFooter()
+	footer.KeyValueMetadata = []format.KeyValue{{Key: contentsKey, Value: e.contents.text()}}
+	parquetio.AddRowGroup(&footer, e.chunks, int64(len(parquetio.Magic)))
+	e.file = parquetio.AppendFooter(e.file, &footer)
 	return e.file, e.err
 }
 
@@ -244,55 +231,22 @@ func (e *encoder) keep(values []byte, err error) []byte {
 }
 
 func (e *encoder) addColumn(c column, dictionary []byte, entries int, encoding format.Encoding, values []byte) {
-	rows := e.contents.Rows
-	meta := format.ColumnMetaData{Codec: c.codec(), NumValues: int64(rows), Encoding: []format.Encoding{format.RLE, encoding}}
-	start := int64(len(e.file))
+	meta := format.ColumnMetaData{Codec: c.codec()}
 	if entries > 0 {
-		meta.DictionaryPageOffset, meta.Encoding = start, append(meta.Encoding, format.Plain)
-		e.contents.Dictionaries[c] = e.addPage(&meta, dictionary, entries, format.PageHeader{Type: format.DictionaryPage,
-			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(entries), Encoding: format.Plain})})
+		meta.DictionaryPageOffset = int64(len(e.file))
+		e.contents.Dictionaries[c] = e.addPage(&meta, dictionary, parquetio.Page{Count: entries, Dictionary: true})
 	}
 	meta.DataPageOffset = int64(len(e.file))
-	e.contents.Values[c] = e.addPage(&meta, values, rows, format.PageHeader{Type: format.DataPage,
-		DataPageHeader: thrift.New(format.DataPageHeader{NumValues: int32(rows), Encoding: encoding,
-			DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE})})
-	meta.TotalCompressedSize = int64(len(e.file)) - start
+	e.contents.Values[c] = e.addPage(&meta, values, parquetio.Page{Count: e.contents.Rows, Encoding: encoding})
 	e.chunks = append(e.chunks, format.ColumnChunk{MetaData: meta})
 }
 
-func (e *encoder) addPage(meta *format.ColumnMetaData, data []byte, count int, header format.PageHeader) page {
-	packed := data
+func (e *encoder) addPage(meta *format.ColumnMetaData, data []byte, p parquetio.Page) page {
+	p.Packed, p.Size = data, len(data)
 	if meta.Codec == format.Zstd {
 		e.scratch = e.packer.EncodeAll(data, resized(e.scratch, len(data))[:0])
-		packed = e.scratch
+		p.Packed = e.scratch
 	}
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(data)), int32(len(packed))
-	meta.TotalUncompressedSize += int64(e.addThrift(&header) + len(data))
-	p := page{Offset: int64(len(e.file)), Size: len(packed), Raw: len(data), Count: count, Sum: xxh3.Hash(packed)}
-	e.file = append(e.file, packed...)
-	return p
-}
-
-func (e *encoder) addThrift(value any) (size int) {
-	data, err := thrift.Marshal(new(thrift.CompactProtocol), value)
-	if err != nil {
-		e.err = err
-	}
-	e.file = append(e.file, data...)
-	return len(data)
-}
-
-func (e *encoder) addFooter(template *format.FileMetaData) {
-	group := format.RowGroup{Columns: e.chunks, NumRows: int64(e.contents.Rows), FileOffset: int64(len(magic)),
-		TotalCompressedSize: int64(len(e.file) - len(magic))}
-	for i := range e.chunks {
-		meta, field := &e.chunks[i].MetaData, &template.Schema[1+i]
-		meta.Type, meta.PathInSchema = field.Type.V, []string{field.Name}
-		group.TotalByteSize += meta.TotalUncompressedSize
-	}
-	footer := *template
-	footer.NumRows, footer.RowGroups = group.NumRows, []format.RowGroup{group}
-	footer.KeyValueMetadata = []format.KeyValue{{Key: contentsKey, Value: e.contents.text()}}
-	size := e.addThrift(&footer)
-	e.file = append(binary.LittleEndian.AppendUint32(e.file, uint32(size)), magic...)
+	e.file = p.Append(e.file, meta)
+	return page{Offset: int64(len(e.file) - len(p.Packed)), Size: len(p.Packed), Raw: len(data), Count: p.Count, Sum: xxh3.Hash(p.Packed)}
 }

@@ -2,11 +2,11 @@ package requests
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/bits"
 	"unicode/utf8"
 
 	"logmill/internal/mapreduce"
+	"logmill/internal/parquetio"
 	"logmill/internal/texthash"
 )
 
@@ -112,17 +112,12 @@ func (n *numbering) numberHashed(text []byte, hash texthash.Hash) int32 {
 	case needsMending(text):
 		return n.number([]byte(mapreduce.Mend(text)))
 	}
-	n.page = appendText(withRoom(n.page, lengthBytes+len(text)), text)
+	n.page = parquetio.AppendText(withRoom(n.page, lengthBytes+len(text)), text)
 	n.starts = append(withRoom(n.starts, 1), uint32(len(n.page)))
 	return n.hashes.add(s, wanted)
 }
 
 func needsMending(text []byte) bool { return !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 }
-
-// appendText appends a text to a page of Parquet's plain encoding.
-func appendText(page, text []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(page, uint32(len(text))), text...)
-}
 
 // size is about how many bytes the texts so far need, with their slots.
 func (n *numbering) size() int { return len(n.page) + 4*len(n.starts) + entryBytes*n.hashes.count }

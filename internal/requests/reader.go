@@ -16,6 +16,7 @@ import (
 
 	"logmill/hdfsio"
 	"logmill/internal/dataset"
+	"logmill/internal/parquetio"
 )
 
 // Reader reads segments one after another, into the same memory. It is not safe for concurrent use.
@@ -97,7 +98,7 @@ func (r *Reader) bytesAt(buffer []byte, offset int64, size int) []byte {
 }
 
 func (r *Reader) readContents() {
-	const trailer = 4 + int64(len(magic))
+	const trailer = 4 + int64(len(parquetio.Magic))
 	end := r.file.Info().Size - trailer
 	if r.packed = r.bytesAt(r.packed, end, 4); r.err != nil {
 		return

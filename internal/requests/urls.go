@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"logmill/internal/mapreduce"
+	"logmill/internal/parquetio"
 	"logmill/internal/secrets"
 	"logmill/internal/texthash"
 	"logmill/internal/textsort"
@@ -87,7 +88,7 @@ func (s *urlSorter) sort(l *urlList, uses []int32, screens bool) (page []byte, c
 	var last []byte
 	for i, item := range s.items {
 		if text := l.text(item); i == 0 || !bytes.Equal(text, last) {
-			page, last = appendText(page, text), text
+			page, last = parquetio.AppendText(page, text), text
 			count++
 		}
 		tag := l.tag(item)

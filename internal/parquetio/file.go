@@ -1,0 +1,98 @@
+package parquetio
+
+import (
+	"io"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+// file lays out the rows of the usual column types itself, which is several times as quick as the library's writer.
+type file[Row any] struct {
+	columns []column
+	empty   format.FileMetaData
+
+	out     io.Writer
+	written int64
+	rows    int // of the open row group
+	footer  format.FileMetaData
+	indexes []format.OffsetIndex // of every chunk
+	pending []byte
+	scratch scratch
+}
+
+// newFile returns nil if a column is of another type.
+func newFile[Row any]() *file[Row] {
+	t := reflect.TypeFor[Row]()
+	schema := parquet.SchemaOf(new(Row))
+	if len(schema.Fields()) != t.NumField() {
+		return nil
+	}
+	f := new(file[Row])
+	for i, node := range schema.Fields() {
+		f.columns = append(f.columns, newColumn(t.Field(i), node))
+	}
+	if len(f.columns) == 0 || slices.Contains(f.columns, nil) {
+		return nil
+	}
+	f.empty = NewFooter(schema)
+	f.empty.KeyValueMetadata = []format.KeyValue{{Key: totalsKey, Value: totalsOf(t)}}
+	return f
+}
+
+func (f *file[Row]) Reset(out io.Writer) {
+	f.out, f.written, f.footer, f.indexes, f.pending = out, 0, f.empty, f.indexes[:0], append(f.pending[:0], Magic...)
+}
+
+func (f *file[Row]) write(rows []Row) error {
+	size := 0
+	for _, column := range f.columns {
+		column.add(unsafe.Pointer(&rows[0]), len(rows), unsafe.Sizeof(rows[0]))
+		c := column.base()
+		if c.openBytes() >= pageBytes {
+			c.endPage(&f.scratch)
+		}
+		size += c.size()
+	}
+	f.rows += len(rows)
+	if f.rows < rowGroupRows && size < rowGroupBytes {
+		return nil
+	}
+	f.endRowGroup()
+	return f.flush()
+}
+
+func (f *file[Row]) endRowGroup() {
+	chunks, start := make([]format.ColumnChunk, len(f.columns)), f.written+int64(len(f.pending))
+	for i, column := range f.columns {
+		c := column.base()
+		c.endPage(&f.scratch)
+		c.meta.Statistics.MinValue, c.meta.Statistics.MaxValue = column.endValues()
+		f.indexes = append(f.indexes, format.OffsetIndex{})
+		f.pending, chunks[i].MetaData, f.indexes[len(f.indexes)-1] = c.end(f.pending, f.written, &f.scratch)
+	}
+	AddRowGroup(&f.footer, chunks, start)
+	f.rows = 0
+}
+
+func (f *file[Row]) flush() error {
+	n, err := f.out.Write(f.pending)
+	f.written, f.pending = f.written+int64(n), f.pending[:0]
+	return err
+}
+
+func (f *file[Row]) Close() error {
+	if f.rows > 0 {
+		f.endRowGroup()
+	}
+	for i := range f.indexes {
+		chunk, start := &f.footer.RowGroups[i/len(f.columns)].Columns[i%len(f.columns)], len(f.pending)
+		f.pending = appendThrift(f.pending, &f.indexes[i])
+		chunk.OffsetIndexOffset, chunk.OffsetIndexLength = f.written+int64(start), int32(len(f.pending)-start)
+	}
+	f.pending = AppendFooter(f.pending, &f.footer)
+	return f.flush()
+}
