@@ -59,11 +59,15 @@ var Agents = &Job{
 	Name:       "agents",
 	Aggregates: []mapreduce.AnyAggregate{byCrawlerAndClient, byAgent},
 	Tables:     []AnyTable{CrawlerClients, AgentsTable},
-	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
-		byAgent.Emit(out, b.Week.Group(), b.kindKey(out).Text(b.Agent), b.Totals())
-		if b.Crawler != nil {
-			byCrawlerAndClient.Emit(out, b.Week.Group(), b.crawlerKey(out).Text(b.Client), clientUse{b.Seen, b.Totals().Bytes})
-		}
+	mapTotals: totalling{
+		agent: func(b *Burst, out *mapreduce.Emitter) {
+			byAgent.Emit(out, b.Week.Group(), b.kindKey(out).Text(b.Agent), b.Totals())
+		},
+		visitor: func(b *Burst, out *mapreduce.Emitter) {
+			if b.Crawler != nil {
+				byCrawlerAndClient.Emit(out, b.Week.Group(), b.crawlerKey(out).Text(b.Client), clientUse{b.Seen, b.bytes})
+			}
+		},
 	},
 	Finish: func(w *Week) {
 		for key, use := range byCrawlerAndClient.All(w.State) {

@@ -70,12 +70,11 @@ var Audience = &Job{
 	Aggregates:    []mapreduce.AnyAggregate{byKind, bySuspect},
 	Tables:        []AnyTable{AudienceTable, Suspects},
 	NeedsRequests: true,
-	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
-		weekday := int64(b.Day - b.Week.Monday)
-		byKind.Emit(out, b.Week.Group(), b.siteKey(out).Int(weekday).Int(int64(b.Kind)), attendance{b.Totals(), b.Visitors})
-		if b.Kind.IsSuspect() {
-			emitSuspect(b, weekday, out)
-		}
+	mapTotals: totalling{
+		origin: func(b *Burst, out *mapreduce.Emitter) {
+			byKind.Emit(out, b.Week.Group(), b.dayAndKindKey(out), attendance{b.Totals(), b.Visitors})
+		},
+		visitor: mapSuspect,
 	},
 	Finish: func(w *Week) {
 		for key, a := range byKind.All(w.State) {
@@ -95,13 +94,20 @@ var Audience = &Job{
 	},
 }
 
-func emitSuspect(b *Burst, weekday int64, out *mapreduce.Emitter) {
+func (o *Origin) dayAndKindKey(out *mapreduce.Emitter) mapreduce.Key {
+	return o.siteKey(out).Int(int64(o.Day - o.Week.Monday)).Int(int64(o.Kind))
+}
+
+func mapSuspect(b *Burst, out *mapreduce.Emitter) {
+	if !b.Kind.IsSuspect() {
+		return
+	}
 	use := suspectUse{Use: clientUse{b.Seen, b.Totals().Bytes}}
 	for status, totals := range b.ByStatus {
 		if status >= 400 {
 			use.Errors += totals.Requests
 		}
 	}
-	key := b.siteKey(out).Int(weekday).Int(int64(b.Kind)).Text(b.Client).Text(b.Agent).String(b.crawlerName()).String(b.Reasons)
+	key := b.dayAndKindKey(out).Text(b.Client).Text(b.Agent).String(b.crawlerName()).String(b.Reasons)
 	bySuspect.Emit(out, b.Week.Group(), key, use)
 }

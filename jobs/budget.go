@@ -1,9 +1,11 @@
 package jobs
 
 import (
+	"slices"
 	"unsafe"
 
 	"logmill/internal/facets"
+	"logmill/internal/requests"
 	"logmill/mapreduce"
 )
 
@@ -42,19 +44,7 @@ var Budget = &Job{
 	Tables:        []AnyTable{CrawlBudget},
 	CrawlersOnly:  true,
 	NeedsRequests: true,
-	Map: func(r *Request, out *mapreduce.Emitter) {
-		spent := spending{Requests: 1, Bytes: r.Bytes}
-		if r.isServed() {
-			spent.Served = 1
-		}
-		if r.Timed {
-			spent.Timed, spent.Millis = 1, int64(r.Millis)
-		}
-		if !sameText(r.deviceAgent, r.Agent) {
-			r.deviceAgent, r.device = append(r.deviceAgent[:0], r.Agent...), facets.Device(borrowed(r.Agent))
-		}
-		spendings.Emit(out, r.Week.Group(), r.crawlerKey(out).Int(int64(r.Day)).String(r.device).String(facets.Type(borrowed(r.URL))), spent)
-	},
+	mapSegment:    mapBudget,
 	Finish: func(w *Week) {
 		for key, spent := range spendings.All(w.State) {
 			id := readCrawlerID(key)
@@ -70,9 +60,63 @@ var Budget = &Job{
 	},
 }
 
-// isServed reports whether the request is a GET that was answered with the thing, or with word that it had not changed.
-func (r *Request) isServed() bool {
-	return (r.Status/100 == 2 || r.Status == 304) && string(r.Method) == "GET"
+// urlTypes are numbered from 1 in a segment's marks.
+var urlTypes = [...]string{facets.Page, facets.Asset, facets.Robots, facets.Sitemap, facets.Feed, facets.Download, facets.Other}
+
+// markCrawledTypes leaves the URLs that no crawler asked for at 0. It reads the texts in their order.
+func markCrawledTypes(s *segment) {
+	s.marks = sized(s.marks, s.URLs.Len())
+	clear(s.marks)
+	for i, v := range s.Visitors {
+		if s.origins[s.labels.Of[i]].Crawler != nil {
+			for _, url := range s.URL[v.Start:v.End] {
+				s.marks[url] = 1
+			}
+		}
+	}
+	for url, crawled := range s.marks {
+		if crawled != 0 {
+			s.marks[url] += uint8(slices.Index(urlTypes[:], facets.Type(borrowed(s.URLs.At(int32(url))))))
+		}
+	}
+}
+
+func mapBudget(s *segment, out *mapreduce.Emitter) {
+	markCrawledTypes(s)
+	for o, visitors := range s.visitorsByOrigin {
+		if o.Crawler == nil {
+			continue
+		}
+		var byType [1 + len(urlTypes)]spending
+		for i, visitor := range visitors {
+			v := &s.Visitors[visitor]
+			for row := v.Start; row < v.End; row++ {
+				spent := &byType[s.marks[s.URL[row]]]
+				spent.Requests, spent.Served, spent.Bytes = spent.Requests+1, spent.Served+s.served(row), spent.Bytes+s.Bytes[row]
+				if millis := s.Millis[row]; millis != requests.NoMillis {
+					spent.Timed, spent.Millis = spent.Timed+1, spent.Millis+int64(millis)
+				}
+			}
+			if i+1 < len(visitors) && s.Visitors[visitors[i+1]].Agent == v.Agent {
+				continue
+			}
+			key := o.crawlerKey(out).Int(int64(o.Day)).String(facets.Device(borrowed(s.Agents.At(v.Agent))))
+			for number, spent := range byType[1:] {
+				if spent.Requests > 0 {
+					spendings.Emit(out, o.Week.Group(), key.String(urlTypes[number]), spent)
+				}
+			}
+			clear(byType[:])
+		}
+	}
+}
+
+// served is 1 for a GET that was answered with the thing, or with word that it had not changed.
+func (s *segment) served(row int32) (n int64) {
+	if status := s.Status[row]; status/100 == 2 || status == 304 {
+		n = 1
+	}
+	return n & int64(s.isGet[s.Method[row]])
 }
 
 // borrowed spares the copy of a text for a function that keeps none of it.

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"bytes"
 	"slices"
 
 	"logmill/internal/crawler"
@@ -84,17 +85,33 @@ var Conduct = &Job{
 	Tables:       []AnyTable{ConductTable, RobotsViolations},
 	CrawlersOnly: true,
 	Map:          mapConduct,
-	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
-		key := b.crawlerKey(out)
-		emitPace(b, out, key)
-		if !crawler.HasContact(b.Agent) {
-			conductOddities.Emit(out, b.Week.Group(), key, oddities{NoContact: b.Requests})
-		}
-		if b.Pages.Requests > 0 {
-			emitSlot(conductSlots, out, &b.Week, key.Text(b.Client), b.Pages, b.Settings.VisitGap, pagesLane)
-		}
+	mapSegment:   siftConduct,
+	mapTotals: totalling{
+		origin: func(b *Burst, out *mapreduce.Emitter) { emitPace(b, out, b.crawlerKey(out)) },
+		agent: func(b *Burst, out *mapreduce.Emitter) {
+			if !crawler.HasContact(b.Agent) {
+				conductOddities.Emit(out, b.Week.Group(), b.crawlerKey(out), oddities{NoContact: b.Requests})
+			}
+		},
+		visitor: func(b *Burst, out *mapreduce.Emitter) { emitStays(conductSlots, out, b, b.crawlerKey(out), pagesLane) },
 	},
 	Finish: finishConduct,
+}
+
+func siftConduct(s *segment, out *mapreduce.Emitter) {
+	s.marks = mark(s.marks, &s.URLs, func(url []byte) bool { return bytes.HasPrefix(url, []byte(robotsFile)) })
+	for origin, visitors := range s.visitorsByOrigin {
+		if origin.Crawler == nil {
+			continue
+		}
+		for _, visitor := range visitors {
+			for row := range s.Visitors[visitor].Rows() {
+				if origin.judge != nil || s.marks[s.URL[row]] != 0 {
+					mapConduct(s.requestAt(visitor, row), out)
+				}
+			}
+		}
+	}
 }
 
 // mapConduct emits what depends on the URL.
@@ -106,10 +123,10 @@ func mapConduct(r *Request, out *mapreduce.Emitter) {
 		}
 	}
 	if isRobotsFile(url) {
-		key := r.crawlerKey(out)
+		key, at := r.crawlerKey(out), span{r.Time - r.Week.Start, r.Time - r.Week.Start}
 		conductOddities.Emit(out, r.Week.Group(), key, oddities{RobotsFetches: 1})
-		emitSlot(robotsDays, out, &r.Week, key, r.seen(), secondsPerDay, robotsLane)
-		emitSlot(conductSlots, out, &r.Week, key.Text(r.Client), r.seen(), r.Settings.VisitGap, robotsLane)
+		emitSlot(robotsDays, out, &r.Week, key, at, secondsPerDay, robotsLane)
+		emitSlot(conductSlots, out, &r.Week, key.Text(r.Client), at, r.Settings.VisitGap, robotsLane)
 	}
 }
 

@@ -51,14 +51,14 @@ var Crawlers = &Job{
 			crawlerPages.Emit(out, f.Week.Group(), f.crawlerKey(out).Text(f.URL), f.Gets)
 		}
 	},
-	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
-		key := b.crawlerKey(out)
-		for status, totals := range b.ByStatus {
-			byCrawlerAndStatus.Emit(out, b.Week.Group(), key.Int(int64(status)), totals)
-		}
-		if b.Pages.Requests > 0 {
-			emitSlot(crawlerSlots, out, &b.Week, key.Text(b.Client), b.Pages, b.Settings.VisitGap, 0)
-		}
+	mapTotals: totalling{
+		origin: func(b *Burst, out *mapreduce.Emitter) {
+			key := b.crawlerKey(out)
+			for status, totals := range b.ByStatus {
+				byCrawlerAndStatus.Emit(out, b.Week.Group(), key.Int(int64(status)), totals)
+			}
+		},
+		visitor: func(b *Burst, out *mapreduce.Emitter) { emitStays(crawlerSlots, out, b, b.crawlerKey(out), 0) },
 	},
 	Finish: finishCrawlers,
 }

@@ -74,12 +74,14 @@ func TestMapDoesNotAllocate(t *testing.T) {
 	for _, h := range slices.Concat([]hit{{url: "/a;b/c?d", at: weekLong - 1}},
 		by("Googlebot", hit{url: "/a%20b", agent: "x http://a.example"}, hit{url: "/robots.txt", site: "x", at: weekLong - 1})) {
 		for _, job := range Default() {
-			mapper, ready := newMapper(job, settings, out)
-			mapHit := ready(h)
+			r, line, origin := new(Request), h.line(), h.origin(settings)
+			mapper := NewMapper([]*Job{job}, r, func() { r.Origin = origin }, out)
 			burst := func() {
-				mapHit()
-				mapHit()
-				mapper.end(&mapper.bursts[mapper.newest])
+				for range 2 {
+					r.Request = line
+					mapper.Map()
+				}
+				mapper.bursts[mapper.newest].end(out, &mapper.days)
 			}
 			for range openBursts {
 				burst()

@@ -19,6 +19,8 @@ import (
 	"logmill/internal/civil"
 	"logmill/internal/crawler"
 	"logmill/internal/mapreduce"
+	"logmill/internal/requests"
+	"logmill/internal/secrets"
 )
 
 // Most tests play in the week of Monday 2026-03-02.
@@ -64,35 +66,97 @@ func hitsAt(times ...int64) (hits []hit) {
 
 var testCatalogue = sync.OnceValues(func() (*crawler.Catalogue, error) { return crawler.Load(nil) })
 
-// newMapper returns a Mapper, and what readies a hit for it. A hit's crawler shows in its forwarded field, so that
-// it follows from the line.
-func newMapper(job *Job, settings *Settings, out *mapreduce.Emitter) (*Mapper, func(hit) func()) {
-	r := new(Request)
-	var origin Origin
-	mapper := NewMapper([]*Job{job}, r, func() {
-		origin.id, origin.kindID = r.id, r.kindID
-		*r.Origin = origin
-	}, out)
-	return mapper, func(h hit) func() {
-		line := accesslog.Request{Client: []byte(cmp.Or(h.client, "a")), Method: []byte(cmp.Or(h.method, "GET")), URL: []byte(cmp.Or(h.url, "/")),
-			Agent: []byte(h.agent), Host: []byte(h.site), Forwarded: fmt.Append(nil, h.crawler, h.verification, h.kind),
-			Time: start + h.at, Status: cmp.Or(h.status, 200), Bytes: h.bytes, Referrer: []byte(h.referrer), Millis: h.millis, Timed: h.millis > 0}
-		origin = Origin{Site: line.Host, Day: civil.DateOf(time.Unix(line.Time, 0).In(settings.Zone)), Verification: h.verification, Kind: h.kind, Settings: settings}
-		origin.Week = PeriodOf(origin.Day, settings.Zone)
-		origin.From, origin.Until = origin.Day.Start(settings.Zone), (origin.Day + 1).Start(settings.Zone)
-		if h.crawler != "" {
-			origin.Crawler = settings.Catalogue.Lookup(h.crawler)
-		}
-		return func() {
-			r.Request = line
+func (h *hit) line() accesslog.Request {
+	return accesslog.Request{Client: []byte(cmp.Or(h.client, "a")), Method: []byte(cmp.Or(h.method, "GET")), URL: []byte(cmp.Or(h.url, "/")),
+		Agent: []byte(h.agent), Host: []byte(h.site), Time: start + h.at, Status: cmp.Or(h.status, 200), Bytes: h.bytes, Referrer: []byte(h.referrer)}
+}
+
+func (h *hit) day(settings *Settings) Date {
+	return civil.DateOf(time.Unix(start+h.at, 0).In(settings.Zone))
+}
+
+func (h *hit) origin(settings *Settings) *Origin {
+	day := h.day(settings)
+	o := &Origin{Site: []byte(h.site), Day: day, Week: PeriodOf(day, settings.Zone), From: day.Start(settings.Zone),
+		Until: (day + 1).Start(settings.Zone), Verification: h.verification, Kind: h.kind, Settings: settings}
+	if h.crawler != "" {
+		o.Crawler = settings.Catalogue.Lookup(h.crawler)
+	}
+	return o
+}
+
+// feeder gives hits to a job in one of the ways that a run does.
+type feeder func(job *Job, settings *Settings, hits []hit, out *mapreduce.Emitter)
+
+// asLines makes each hit a burst of its own unless it may hold them back. A hit's crawler shows in its forwarded field,
+// so that it follows from the line.
+func asLines(hold bool) feeder {
+	return func(job *Job, settings *Settings, hits []hit, out *mapreduce.Emitter) {
+		r, h := new(Request), hit{}
+		mapper := NewMapper([]*Job{job}, r, func() { r.Origin = h.origin(settings) }, out)
+		for _, h = range hits {
+			r.Request = h.line()
+			r.Forwarded = fmt.Append(nil, h.crawler, h.verification, h.kind)
 			mapper.Map()
-			for i := 0; job == Audience && !h.again && i < openBursts; i++ {
-				if b := &mapper.bursts[i]; r.Origin == &b.Origin {
-					b.Visitors++
-				}
+			if !hold {
+				mapper.Flush()
 			}
 		}
+		mapper.Flush()
 	}
+}
+
+// asSegments makes a segment of each day. For the audience job, each hit is a visitor of its own.
+func asSegments(job *Job, settings *Settings, hits []hit, out *mapreduce.Emitter) {
+	days := map[Date][][]hit{}
+	places := map[hit]int{}
+	for _, h := range hits {
+		day := h.day(settings)
+		who := hit{at: int64(day), site: h.site, client: h.client, agent: h.agent, crawler: h.crawler, verification: h.verification, kind: h.kind}
+		if _, known := places[who]; !known || job == Audience {
+			places[who], days[day] = len(days[day]), append(days[day], nil)
+		}
+		days[day][places[who]] = append(days[day][places[who]], h)
+	}
+	mapper := NewSegmentMapper([]*Job{job}, settings, out)
+	for day, visitors := range days {
+		mapper.Map(segmentOf(&requests.Info{Day: day, First: day.Start(settings.Zone), Last: (day + 1).Start(settings.Zone) - 1}, visitors))
+	}
+}
+
+func segmentOf(info *requests.Info, visitors [][]hit) (*requests.Segment, *requests.Labels) {
+	s, labels := &requests.Segment{Info: info}, new(requests.Labels)
+	numbers := map[string]int32{}
+	number := func(d *requests.Dictionary, text []byte) int32 {
+		key := fmt.Sprintf("%p %s", d, text)
+		if _, known := numbers[key]; !known {
+			numbers[key] = d.Append(text)
+		}
+		return numbers[key]
+	}
+	for _, hits := range visitors {
+		h, line, first := hits[0], hits[0].line(), int32(len(s.URL))
+		label := requests.Label{Site: h.site, Crawler: h.crawler, Verification: h.verification, Kind: h.kind}
+		if !slices.Contains(labels.Distinct, label) {
+			labels.Distinct = append(labels.Distinct, label)
+		}
+		labels.Of, labels.Again = append(labels.Of, int32(slices.Index(labels.Distinct, label))), append(labels.Again, h.again)
+		s.Visitors = append(s.Visitors, requests.Visitor{Host: number(&s.Hosts, line.Host), Client: number(&s.Clients, line.Client),
+			Forwarded: number(&s.Forwards, nil), Agent: number(&s.Agents, line.Agent), Start: first, End: first + int32(len(hits))})
+		for _, h := range hits {
+			line, public := h.line(), h.crawler != "" && secrets.Public(mustCatalogue().Lookup(h.crawler))
+			s.Second, s.Status, s.Bytes = append(s.Second, int32(line.Time-info.First)), append(s.Status, int32(line.Status)), append(s.Bytes, h.bytes)
+			s.Method, s.Millis = append(s.Method, number(&s.Methods, line.Method)), append(s.Millis, cmp.Or(h.millis, requests.NoMillis))
+			s.URL = append(s.URL, number(&s.URLs, secrets.Store(nil, line.URL, public)))
+			s.Referrer = append(s.Referrer, number(&s.Referrers, secrets.Store(nil, line.Referrer, public)))
+		}
+	}
+	return s, labels
+}
+
+func mustCatalogue() *crawler.Catalogue {
+	catalogue, _ := testCatalogue() // completed has checked it
+	return catalogue
 }
 
 func completed(t testing.TB, settings Settings) *Settings {
@@ -112,29 +176,37 @@ type memoryFile struct{ bytes.Buffer }
 
 func (*memoryFile) Close() error { return nil }
 
-// run deals the hits out to two workers in a shuffled order, and finishes every week.
+// run deals the hits out to two workers in a shuffled order, and finishes every week. Lines and segments must give the same.
 func run(t *testing.T, job *Job, settings Settings, hits ...hit) *result {
 	t.Helper()
 	hits = slices.Clone(hits)
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(hits), func(i, j int) { hits[i], hits[j] = hits[j], hits[i] })
-	return runInOrder(t, job, settings, true, hits)
+	made := runInOrder(t, job, settings, asSegments, hits)
+	if job.NeedsRequests {
+		return made
+	}
+	fromLines := runInOrder(t, job, settings, asLines(true), hits)
+	wantSameTables(t, job, made, fromLines)
+	return fromLines
 }
 
-// runInOrder makes each hit a burst of its own unless it may hold them back.
-func runInOrder(t *testing.T, job *Job, settings Settings, hold bool, hits []hit) *result {
+func wantSameTables(t *testing.T, job *Job, a, b *result) {
+	t.Helper()
+	for _, table := range job.Tables {
+		if !slices.EqualFunc(a.files[table], b.files[table], func(a, b *memoryFile) bool { return bytes.Equal(a.Bytes(), b.Bytes()) }) {
+			t.Errorf("%s depends on how the job is fed", table.Name())
+		}
+	}
+}
+
+func runInOrder(t *testing.T, job *Job, settings Settings, feed feeder, hits []hit) *result {
 	t.Helper()
 	shuffle, full := mapreduce.NewShuffle(t.TempDir()), completed(t, settings)
 	defer shuffle.Close()
 	for _, share := range [][]hit{hits[:len(hits)/2], hits[len(hits)/2:]} {
 		out, err := shuffle.NewEmitter(16 << 20)
 		must(t, err)
-		mapper, ready := newMapper(job, full, out)
-		for _, h := range share {
-			if ready(h)(); !hold {
-				mapper.Flush()
-			}
-		}
-		mapper.Flush()
+		feed(job, full, share, out)
 		must(t, out.Close())
 	}
 	var weeks []mapreduce.Group

@@ -32,6 +32,11 @@ type Job struct {
 	OfRuns bool
 	// Finish reads one week's aggregates and adds its rows to the tables.
 	Finish func(w *Week)
+
+	mapTotals totalling
+	// mapSegment, if set, takes the place of Map where requests are kept. It passes over the rows of no use to the job by
+	// the numbers of their texts.
+	mapSegment func(s *segment, out *mapreduce.Emitter)
 }
 
 // Requests keeps every request in the output folder. The other jobs are then fed from there, so that they can be

@@ -40,17 +40,16 @@ var Links = &Job{
 	Aggregates:    []mapreduce.AnyAggregate{byLink},
 	Tables:        []AnyTable{BrokenLinks},
 	NeedsRequests: true,
-	Map: func(r *Request, out *mapreduce.Emitter) {
-		if r.Status != 404 && r.Status != 410 {
-			return
-		}
-		url, referrer := secrets.Shown(r.URL), secrets.Shown(r.Referrer)
-		var purpose crawler.Purpose
-		if r.Crawler != nil {
-			purpose = r.Crawler.Purpose
-		}
-		if referrers.IsLink(borrowed(referrer), borrowed(url)) && MeantToFind(borrowed(r.Method), r.Kind, purpose, true) {
-			byLink.Emit(out, r.Week.Group(), r.siteKey(out).Text(url).Text(referrer), r.seen())
+	mapSegment: func(s *segment, out *mapreduce.Emitter) {
+		s.marks = mark(s.marks, &s.Referrers, func(referrer []byte) bool { return len(referrer) > len("-") })
+		visitor := int32(0)
+		for row, status := range s.Status {
+			if (status == 404 || status == 410) && s.marks[s.Referrer[row]] != 0 {
+				for s.Visitors[visitor].End <= int32(row) {
+					visitor++
+				}
+				mapMissing(s.requestAt(visitor, int32(row)), out)
+			}
 		}
 	},
 	Finish: func(w *Week) {
@@ -67,4 +66,15 @@ var Links = &Job{
 		}
 		busiest.drain(add)
 	},
+}
+
+func mapMissing(r *Request, out *mapreduce.Emitter) {
+	url, referrer := secrets.Shown(r.URL), secrets.Shown(r.Referrer)
+	var purpose crawler.Purpose
+	if r.Crawler != nil {
+		purpose = r.Crawler.Purpose
+	}
+	if MeantToFind(borrowed(r.Method), r.Kind, purpose, true) && referrers.IsLink(borrowed(referrer), borrowed(url)) {
+		byLink.Emit(out, r.Week.Group(), r.siteKey(out).Text(url).Text(referrer), r.seen())
+	}
 }

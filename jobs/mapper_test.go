@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"bytes"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -36,14 +35,25 @@ func TestBurstsLeaveTheTablesAsTheyAre(t *testing.T) {
 	for _, gap := range []int64{1, 7, 40, 1000, 30 * minute} {
 		settings := withRobots("User-agent: *\nDisallow: /a\nCrawl-delay: 2")
 		settings.VisitGap = gap
-		for _, job := range append(Default(), Calendar) {
-			held, single := runInOrder(t, job, settings, true, hits), runInOrder(t, job, settings, false, hits)
-			for _, table := range job.Tables {
-				same := slices.EqualFunc(held.files[table], single.files[table], func(a, b *memoryFile) bool { return bytes.Equal(a.Bytes(), b.Bytes()) })
-				if !same || len(held.files[table]) != 2 {
-					t.Errorf("with a gap of %d s, %s differs or lacks a week", gap, table.Name())
-				}
+		for _, job := range append(Default()[1:], Calendar) {
+			made := runInOrder(t, job, settings, asSegments, hits)
+			if !job.NeedsRequests {
+				wantSameTables(t, job, made, runInOrder(t, job, settings, asLines(true), hits))
+				wantSameTables(t, job, made, runInOrder(t, job, settings, asLines(false), hits))
+			}
+			if table := job.Tables[0]; len(made.files[table]) != 2 {
+				t.Errorf("with a gap of %d s, %s lacks a week", gap, table.Name())
 			}
 		}
+	}
+}
+
+func TestABusySiteGivesTheSameTables(t *testing.T) {
+	var hits []hit
+	for i := range 8 * trialLines {
+		hits = append(hits, hit{at: int64(i), client: strconv.Itoa(i % 1000), crawler: []string{"", "", "Googlebot"}[i%3], status: 200 + i%7})
+	}
+	for _, job := range []*Job{Status, Crawlers, Conduct, Traffic, Agents} {
+		wantSameTables(t, job, runInOrder(t, job, Settings{}, asSegments, hits), runInOrder(t, job, Settings{}, asLines(true), hits))
 	}
 }

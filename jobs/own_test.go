@@ -28,7 +28,7 @@ func TestOwnJobRanksWhoAsked(t *testing.T) {
 		},
 	}
 	impostor := hit{site: "a", crawler: "Googlebot", verification: Spoofed, kind: KindScanner, url: "/.env"}
-	run(t, job, Settings{}, hit{site: "a", kind: KindPerson}, impostor, impostor)
+	runInOrder(t, job, Settings{}, asSegments, []hit{{site: "a", kind: KindPerson}, impostor, impostor})
 	if want := []string{"a Google spoofed scanner /.env", "a nameless person /"}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

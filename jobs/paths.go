@@ -28,9 +28,10 @@ func before(text []byte, mark byte) []byte {
 	return text
 }
 
+const robotsFile = "/robots.txt"
+
 func isRobotsFile(url []byte) bool {
-	const file = "/robots.txt"
-	return bytes.HasPrefix(url, []byte(file)) && (len(url) == len(file) || url[len(file)] == '?')
+	return bytes.HasPrefix(url, []byte(robotsFile)) && (len(url) == len(robotsFile) || url[len(robotsFile)] == '?')
 }
 
 // IsAsset reports whether a URL's extension is that of something that pages load.

@@ -52,28 +52,43 @@ var Referrals = &Job{
 	Aggregates:    []mapreduce.AnyAggregate{referringHosts, arrivals},
 	Tables:        []AnyTable{ReferralsTable},
 	NeedsRequests: true,
-	Map:           mapReferral,
+	mapSegment:    mapReferrals,
 	Finish:        finishReferrals,
 }
 
-// ownReferrer is how the referrers begin that were last found to be a site's own. Most requests have one, and need no more work.
-type ownReferrer struct {
-	start, site []byte
-	day         Date
-}
-
-func mapReferral(r *Request, out *mapreduce.Emitter) {
-	own := &r.ownReferrer
-	switch {
-	case r.Kind != judge.Person && r.Kind != judge.Unknown:
-	case len(r.Referrer) <= len("-") && bytes.IndexByte(r.URL, '?') < 0:
-	case own.day == r.Day && len(own.start) > 0 && bytes.HasPrefix(r.Referrer, own.start) && sameText(own.site, r.Site):
-	case r.isServed():
-		mapReferred(r, out)
+// mapReferrals notes for each referrer the label, from 1, whose site's own it is. Most requests have such a one, and need no more work.
+func mapReferrals(s *segment, out *mapreduce.Emitter) {
+	s.marks = mark(s.marks, &s.URLs, func(url []byte) bool { return bytes.IndexByte(url, '?') >= 0 })
+	s.notes = sized(s.notes, s.Referrers.Len())
+	clear(s.notes)
+	for o, visitors := range s.visitorsByOrigin {
+		if o.Kind != judge.Person && o.Kind != judge.Unknown {
+			continue
+		}
+		var ownStart []byte // how the referrers begin that were last found to be the site's own
+		for _, visitor := range visitors {
+			own := 1 + s.labels.Of[visitor]
+			for row := range s.Visitors[visitor].Rows() {
+				note := &s.notes[s.Referrer[row]]
+				if *note == own {
+					continue
+				}
+				switch referrer := s.Referrers.At(s.Referrer[row]); {
+				case len(referrer) <= len("-") && s.marks[s.URL[row]] == 0:
+				case len(ownStart) > 0 && bytes.HasPrefix(referrer, ownStart):
+					*note = own
+				case s.served(row) != 0:
+					if start := mapReferred(s.requestAt(visitor, row), out); start > 0 {
+						ownStart = referrer[:start]
+					}
+				}
+			}
+		}
 	}
 }
 
-func mapReferred(r *Request, out *mapreduce.Emitter) {
+// mapReferred returns the length of a start by which referrers are known to be the site's own, or 0.
+func mapReferred(r *Request, out *mapreduce.Emitter) (ownStart int) {
 	url, referrer := borrowed(r.URL), borrowed(r.Referrer)
 	host, page := referrers.Split(referrer)
 	isOwn := host != "" && (referrers.IsAddress(host) || sameDomain(host, borrowed(r.Site)))
@@ -86,16 +101,16 @@ func mapReferred(r *Request, out *mapreduce.Emitter) {
 		referringHosts.Emit(out, r.Week.Group(), r.siteKey(out).String(host), evidence)
 	}
 	if start := strings.TrimSuffix(referrer, page); isOwn && strings.HasSuffix(start, "/") {
-		own := &r.ownReferrer
-		own.start, own.site, own.day = append(own.start[:0], start...), append(own.site[:0], r.Site...), r.Day
+		return len(start)
 	}
 	if isOwn || facets.Type(url) != facets.Page {
-		return
+		return 0
 	}
 	if source, ok := referrers.Of(referrer, referrers.Tag(url)); ok {
 		key := r.siteKey(out).Int(int64(r.Day)).String(source.Name).String(string(source.Channel)).String(source.Operator).String(host)
 		arrivals.Emit(out, r.Week.Group(), key, count{1})
 	}
+	return 0
 }
 
 // sameDomain reports whether a referrer's host is a site's, or lies above or below it.

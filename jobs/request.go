@@ -13,11 +13,6 @@ import (
 type Request struct {
 	accesslog.Request
 	*Origin
-
-	ownReferrer ownReferrer // for mapReferral
-	// device is that of deviceAgent, which is the last agent that was asked about.
-	device      string
-	deviceAgent []byte
 }
 
 // Origin is what logmill works out about a request, beyond what its line says.
@@ -39,6 +34,7 @@ type Origin struct {
 	kindID     mapreduce.Key // likewise, without its site
 	siteLength int           // of its first field
 	maps       *mapFuncs     // those for crawlers, or for people
+	public     bool          // its requests keep the values in their queries
 	judge      *robots.Judge // nil for people, and if the site's robots.txt is unknown
 }
 

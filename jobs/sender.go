@@ -41,17 +41,8 @@ func (s *sender) keep(text []byte) []byte {
 }
 
 func (s *sender) equals(r *accesslog.Request) bool {
-	return sameText(s.client, r.Client) && sameAgent(s.agent, r.Agent) && sameText(s.host, r.Host) && sameText(s.forwarded, r.Forwarded)
+	return sameText(s.client, r.Client) && bytes.Equal(s.agent, r.Agent) && sameText(s.host, r.Host) && sameText(s.forwarded, r.Forwarded)
 }
 
 // sameText spares the call for texts that are mostly empty.
 func sameText(a, b []byte) bool { return len(a)+len(b) == 0 || bytes.Equal(a, b) }
-
-// sameAgent compares whole blocks, the last overlapping, since a loop over a remainder would be mispredicted.
-func sameAgent(a, b []byte) bool {
-	const block = 64
-	if n := len(a); n == len(b) && n >= block {
-		return bytes.Equal(a[:n&^(block-1)], b[:n&^(block-1)]) && bytes.Equal(a[n-block:], b[n-block:])
-	}
-	return bytes.Equal(a, b)
-}

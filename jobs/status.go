@@ -41,12 +41,12 @@ var Status = &Job{
 	Name:       "status",
 	Aggregates: []mapreduce.AnyAggregate{byDayAndStatus, byClientAndStatus},
 	Tables:     []AnyTable{StatusDaily, StatusClients},
-	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
+	mapTotals: totalling{visitor: func(b *Burst, out *mapreduce.Emitter) {
 		client := b.siteKey(out).Text(b.Client)
 		for status, totals := range b.ByStatus {
 			byClientAndStatus.Emit(out, b.Week.Group(), client.Int(int64(status)), totals)
 		}
-	},
+	}},
 	MapDay: func(d *Day, out *mapreduce.Emitter) {
 		for _, status := range d.Statuses {
 			byDayAndStatus.Emit(out, d.Group(), out.Key().Text(d.Site).Int(int64(status)).Int(int64(d.Date)), d.ByStatus[status])

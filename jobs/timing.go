@@ -1,6 +1,11 @@
 package jobs
 
-import "logmill/mapreduce"
+import (
+	"slices"
+
+	"logmill/internal/requests"
+	"logmill/mapreduce"
+)
 
 // ResponseTimesRow describes the response times of one kind of visitor, or of one crawler, on one day.
 type ResponseTimesRow struct {
@@ -31,16 +36,7 @@ var Timing = &Job{
 	Aggregates:    []mapreduce.AnyAggregate{byMillis},
 	Tables:        []AnyTable{ResponseTimes},
 	NeedsRequests: true,
-	Map: func(r *Request, out *mapreduce.Emitter) {
-		if !r.Timed {
-			return
-		}
-		name := ""
-		if r.Crawler != nil {
-			name = r.Crawler.Name
-		}
-		byMillis.Emit(out, r.Week.Group(), r.siteKey(out).Int(int64(r.Day)).Int(int64(r.Kind)).String(name).Int(int64(r.Millis)), count{1})
-	},
+	mapSegment:    mapTiming,
 	Finish: func(w *Week) {
 		var whose ResponseTimesRow
 		var times []timeCount
@@ -53,6 +49,22 @@ var Timing = &Job{
 		}
 		addResponseTimes(w, whose, times)
 	},
+}
+
+func mapTiming(s *segment, out *mapreduce.Emitter) {
+	if slices.Max(s.Millis) == requests.NoMillis {
+		return
+	}
+	for o, visitors := range s.visitorsByOrigin {
+		key := o.siteKey(out).Int(int64(o.Day)).Int(int64(o.Kind)).String(o.crawlerName())
+		for _, visitor := range visitors {
+			for _, millis := range s.Millis[s.Visitors[visitor].Start:s.Visitors[visitor].End] {
+				if millis != requests.NoMillis {
+					byMillis.Emit(out, o.Week.Group(), key.Int(int64(millis)), count{1})
+				}
+			}
+		}
+	}
 }
 
 type timeCount struct{ millis, requests int64 }

@@ -52,13 +52,17 @@ var Traffic = &Job{
 	Name:       "traffic",
 	Aggregates: []mapreduce.AnyAggregate{byQuarterHour, peopleSlots},
 	Tables:     []AnyTable{TrafficTable, PeopleWeekly},
-	MapBurst: func(b *Burst, out *mapreduce.Emitter) {
-		for quarter, totals := range b.ByQuarter {
-			byQuarterHour.Emit(out, b.Week.Group(), b.kindKey(out).Int(quarter), totals)
-		}
-		if b.Crawler == nil && !b.Kind.IsRobot() {
-			emitSlot(peopleSlots, out, &b.Week, b.siteKey(out).Text(b.Client), b.Seen, b.Settings.VisitGap, 0)
-		}
+	mapTotals: totalling{
+		origin: func(b *Burst, out *mapreduce.Emitter) {
+			for quarter, totals := range b.ByQuarter {
+				byQuarterHour.Emit(out, b.Week.Group(), b.kindKey(out).Int(quarter), totals)
+			}
+		},
+		visitor: func(b *Burst, out *mapreduce.Emitter) {
+			if b.Crawler == nil && !b.Kind.IsRobot() {
+				emitStays(peopleSlots, out, b, b.siteKey(out), 0)
+			}
+		},
 	},
 	Finish: func(w *Week) {
 		var people rowsByKey[string, PeopleWeeklyRow]

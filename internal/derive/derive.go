@@ -8,40 +8,55 @@ import (
 	"logmill/internal/dataset"
 	"logmill/internal/mapreduce"
 	"logmill/internal/requests"
-	"logmill/internal/rules"
-	"logmill/internal/secrets"
+	"logmill/internal/task"
 	"logmill/jobs"
 )
 
-// Work is segments, and the jobs that are to see them.
-type Work struct {
+// Batch is segments that all of a folder's jobs are to see, in a form that can be sent to tasks.
+type Batch struct {
 	Segments []*requests.Info
-	Jobs     []*jobs.Job
+}
+
+var deriving = task.NewKind("derive", func(env *task.Env, b *Batch) mapreduce.Stage { return b.Stage(env) })
+
+// Splits returns the splits of the Batch's Stage, and how many requests there are.
+func (b *Batch) Splits() ([]mapreduce.Split, int64) { return task.Splits(b.Segments, task.Rows) }
+
+// Stage returns what derives a share of the Batch in each map task.
+func (b *Batch) Stage(env *task.Env) mapreduce.Stage {
+	return mapreduce.Stage{Aggregates: env.Aggregates(), Map: func(ctx context.Context, t mapreduce.Task) (*mapreduce.Shuffle, error) {
+		return mapHere(ctx, env, task.ItemsOf(t, b.Segments))
+	}}
 }
 
 // Map returns what the jobs emit, which the caller closes.
-func Map(ctx context.Context, store *requests.Store, r *rules.Rules, w Work) (*mapreduce.Shuffle, error) {
-	p := &program{Work: w, folder: store.Tx.Snapshot(), rules: r}
+func (b *Batch) Map(ctx context.Context, env *task.Env) (*mapreduce.Shuffle, error) {
+	if splits, total := b.Splits(); env.Spreads(total) {
+		output, err := deriving.Submit(ctx, env, b, mapreduce.Job{Splits: splits, Aggregates: env.Aggregates()})
+		if output != nil || err != nil {
+			return output, err
+		}
+	}
+	return mapHere(ctx, env, b.Segments)
+}
+
+func mapHere(ctx context.Context, env *task.Env, segments []*requests.Info) (*mapreduce.Shuffle, error) {
+	p := &program{env: env, segments: segments, folder: env.Tx.Snapshot()}
 	work := mapreduce.Work{Program: p}
-	for i, info := range w.Segments {
+	for i, info := range segments {
 		work.Splits = append(work.Splits, mapreduce.Split{Input: i, Path: info.Name, Bytes: p.folder.Files[info.Name].Size})
 	}
-	return mapreduce.MapTask(ctx, work, store.Limits)
+	return mapreduce.MapTask(ctx, work, env.Limits)
 }
 
 // program has a split for each segment, which the mapper reads itself.
 type program struct {
-	Work
-	folder *dataset.Snapshot
-	rules  *rules.Rules
+	env      *task.Env
+	segments []*requests.Info
+	folder   *dataset.Snapshot
 }
 
-func (p *program) Aggregates() (all []mapreduce.AnyAggregate) {
-	for _, job := range p.Jobs {
-		all = append(all, job.Aggregates...)
-	}
-	return all
-}
+func (p *program) Aggregates() []mapreduce.AnyAggregate { return p.env.Aggregates() }
 
 func (p *program) Spec() ([]byte, error) { return nil, errors.ErrUnsupported }
 
@@ -59,78 +74,31 @@ func (s *oneBlock) Close(*mapreduce.Emitter) error { return nil }
 
 type mapper struct {
 	*program
-	fetcher
-	ctx     context.Context
-	reader  requests.Reader
-	labels  requests.Labels
-	origins []jobs.Origin // for each of the labels
-	request jobs.Request
-	jobs    *jobs.Mapper
-	// screens is set if the segment was stored by other rules, which may have hidden less.
-	screens       bool
-	url, referrer [4 << 10]byte
+	ctx    context.Context
+	reader requests.Reader
+	labels requests.Labels
+	jobs   *jobs.SegmentMapper
+	out *mapreduce.Emitter
 }
 
 func (p *program) NewMapper(ctx context.Context, out *mapreduce.Emitter, _ int64) (mapreduce.Mapper, error) {
-	m := &mapper{program: p, ctx: ctx}
-	m.jobs = jobs.NewMapper(p.Jobs, &m.request, nil, out)
-	return m, nil
+	return &mapper{program: p, ctx: ctx, out: out, jobs: jobs.NewSegmentMapper(p.env.Jobs, p.env.Rules.Jobs, out)}, nil
 }
 
 func (m *mapper) Flush() error { return nil }
 
 func (m *mapper) Map(block *mapreduce.Block) error {
-	info, s := m.Segments[block.Split.Input], &m.reader.Segment
-	if err := cmp.Or(m.reader.Read(m.ctx, m.folder, info, requests.AllColumns&^requests.Sources), m.labels.Read(m.ctx, m.folder, info)); err != nil {
+	info := m.segments[block.Split.Input]
+	if last := m.reader.Info; last != nil && last.Day.Week() != info.Day.Week() {
+		m.out.Leave(mapreduce.Group(last.Day.Week()))
+	}
+	err := cmp.Or(m.reader.Read(m.ctx, m.folder, info, requests.AllColumns&^requests.Sources), m.labels.Read(m.ctx, m.folder, info))
+	if err != nil {
 		return err
 	}
-	m.findOrigins(info.Day)
-	m.screens = info.Screened != m.rules.Screening()
-	const ahead = 128
-	var warm int32 // the rows before this have had their texts fetched
-	for i := range s.Visitors {
-		v := &s.Visitors[i]
-		if v.End > warm {
-			until := min(v.End+ahead, int32(len(s.URL)))
-			s.URLs.Warm(s.URL[warm:until])
-			s.Referrers.Warm(s.Referrer[warm:until])
-			warm = until
-		}
-		m.mapVisitor(s, i)
+	if info.Screened != m.env.Rules.Screening() { // other rules may have hidden less
+		m.reader.Screen(&m.labels)
 	}
-	m.jobs.Flush()
-	m.mapFetches(s)
+	m.jobs.Map(&m.reader.Segment, &m.labels)
 	return nil
-}
-
-func (m *mapper) findOrigins(date jobs.Date) {
-	settings := m.rules.Jobs
-	origin := jobs.Origin{Day: date, Week: jobs.PeriodOf(date, settings.Zone), Settings: settings,
-		From: min(date.Start(settings.Zone), m.reader.First), Until: max((date + 1).Start(settings.Zone), m.reader.Last+1)}
-	m.origins = m.origins[:0]
-	for i, label := range m.labels.Distinct {
-		origin.Site, origin.Verification, origin.Kind, origin.Reasons = []byte(label.Site), label.Verification, label.Kind, label.Reasons
-		if origin.Crawler = nil; label.Crawler != "" {
-			origin.Crawler = settings.Catalogue.Lookup(label.Crawler)
-		}
-		m.origins = append(m.origins, origin)
-		m.jobs.Prepare(&m.origins[i])
-	}
-}
-
-func (m *mapper) mapVisitor(s *requests.Segment, i int) {
-	v, r, public := &s.Visitors[i], &m.request, m.labels.Distinct[m.labels.Of[i]].Public
-	oneByOne := m.jobs.Visit(&m.origins[m.labels.Of[i]], m.labels.Client(s, i), s.Agents.At(v.Agent), !m.labels.Again[i])
-	r.Host, r.Forwarded = s.Hosts.At(v.Host), s.Forwards.At(v.Forwarded)
-	for row := v.Start; row < v.End; row++ {
-		r.Time, r.Status, r.Bytes, r.Method = s.Time(row), int(s.Status[row]), s.Bytes[row], s.Methods.At(s.Method[row])
-		if oneByOne {
-			r.URL, r.Referrer = s.URLs.At(s.URL[row]), s.Referrers.At(s.Referrer[row])
-			r.Millis, r.Timed = max(s.Millis[row], 0), s.Millis[row] != requests.NoMillis
-			if m.screens {
-				r.URL, r.Referrer = secrets.Store(m.url[:0], r.URL, public), secrets.Store(m.referrer[:0], r.Referrer, public)
-			}
-		}
-		m.jobs.Add()
-	}
 }

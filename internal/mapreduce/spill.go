@@ -23,16 +23,30 @@ func (e *Emitter) Tick() error {
 		}
 	}
 	for _, t := range e.tables {
-		if t.count >= minRetired && !t.retired && e.ticks-t.lastUsed >= idleTicks {
+		if e.ticks-t.lastUsed >= idleTicks {
 			e.retire(t)
 		}
 	}
 	return e.err
 }
 
+// Leave is for a mapper that knows that it has done with a group. It spares waiting for the group's tables to fall idle.
+func (e *Emitter) Leave(group Group) {
+	e.flush()
+	for _, t := range e.tables {
+		if t.Group == group {
+			e.retire(t)
+		}
+	}
+}
+
 // retire keeps the table if it cannot be written, since the budget does not call for that yet.
 func (e *Emitter) retire(t *table) {
-	if t.retired = true; e.writeOut(t) != nil {
+	if t.count < minRetired || t.retired {
+		return
+	}
+	t.retired = true
+	if e.writeOut(t) != nil {
 		return
 	}
 	e.arena.giveBack(t.slotsPiece)

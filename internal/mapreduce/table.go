@@ -20,7 +20,7 @@ type table struct {
 	chunks []chunk
 
 	lastUsed int  // the Emitter's tick
-	retired  bool // once
+	retired  bool // set once the table has been written out for being idle
 }
 
 type chunk struct {

@@ -1,12 +1,15 @@
 package requests
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"logmill/internal/parquetio"
+)
 
 // Dictionary is the distinct texts of one column of a segment, numbered from 0. They are valid UTF-8.
 type Dictionary struct {
 	page   []byte   // each text behind its length, as Parquet stores them
 	starts []uint32 // of each length in the page, and last the page's end
-	warmed byte     // keeps the compiler from dropping the loads of Warm
 }
 
 const lengthBytes = 4
@@ -19,13 +22,14 @@ func (d *Dictionary) At(number int32) []byte {
 	return d.page[d.starts[number]+lengthBytes : d.starts[number+1]]
 }
 
-// Warm brings some texts into the processor's cache. A loop that does nothing else waits for many at once.
-func (d *Dictionary) Warm(numbers []int32) {
-	var sum byte
-	for _, number := range numbers {
-		sum += d.page[d.starts[number]] + d.page[d.starts[number+1]-1]
+// Append adds a text, and returns its number.
+func (d *Dictionary) Append(text []byte) int32 {
+	if len(d.starts) == 0 {
+		d.starts = append(d.starts, 0)
 	}
-	d.warmed = sum
+	d.page = parquetio.AppendText(withRoom(d.page, lengthBytes+len(text)), text)
+	d.starts = append(withRoom(d.starts, 1), uint32(len(d.page)))
+	return int32(d.Len() - 1)
 }
 
 // index finds the texts in the page, and reports whether it holds just so many.

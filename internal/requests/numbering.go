@@ -6,7 +6,6 @@ import (
 	"unicode/utf8"
 
 	"logmill/internal/mapreduce"
-	"logmill/internal/parquetio"
 	"logmill/internal/texthash"
 )
 
@@ -112,8 +111,7 @@ func (n *numbering) numberHashed(text []byte, hash texthash.Hash) int32 {
 	case needsMending(text):
 		return n.number([]byte(mapreduce.Mend(text)))
 	}
-	n.page = parquetio.AppendText(withRoom(n.page, lengthBytes+len(text)), text)
-	n.starts = append(withRoom(n.starts, 1), uint32(len(n.page)))
+	n.Append(text)
 	return n.hashes.add(s, wanted)
 }
 

@@ -17,6 +17,7 @@ type urlList struct {
 	// entries holds for each URL a word with its tag and length, and then its text, padded to whole words.
 	// A tag is the URL's number, and below that a bit for each audience whose form of it the entry is.
 	entries []byte
+	count   int
 }
 
 // A URL's stored form depends on who asked for it.
@@ -33,7 +34,7 @@ const (
 
 func (l *urlList) reset() {
 	l.hashes.reset()
-	l.entries = l.entries[:0]
+	l.entries, l.count = l.entries[:0], 0
 }
 
 func (l *urlList) number(url []byte, hash texthash.Hash) int32 {
@@ -42,8 +43,13 @@ func (l *urlList) number(url []byte, hash texthash.Hash) int32 {
 	if s.high != 0 {
 		return s.number
 	}
-	l.append(url, uint32(l.hashes.count)<<audiences|everyone)
+	l.add(url)
 	return l.hashes.add(s, wanted)
+}
+
+func (l *urlList) add(url []byte) {
+	l.append(url, uint32(l.count)<<audiences|everyone)
+	l.count++
 }
 
 func (l *urlList) append(url []byte, tag uint32) textsort.Item {
@@ -62,7 +68,7 @@ func (l *urlList) tag(item textsort.Item) uint32 {
 	return binary.LittleEndian.Uint32(l.entries[wordBytes*item.At-4:])
 }
 
-func (l *urlList) size() int { return len(l.entries) + entryBytes*l.hashes.count }
+func (l *urlList) size() int { return len(l.entries) + entryBytes*l.count }
 
 // urlSorter makes the dictionaries of urlLists. In order, URLs pack better, and all who read them find their work nearby.
 type urlSorter struct {
@@ -75,7 +81,7 @@ type urlSorter struct {
 // sort takes each row's use of the list: its URL's number times audiences, plus its audience. It replaces those by
 // places in the dictionary, whose page is valid until the next call.
 func (s *urlSorter) sort(l *urlList, uses []int32, screens bool) (page []byte, count int) {
-	s.places = resized(s.places, audiences*l.hashes.count)
+	s.places = resized(s.places, audiences*l.count)
 	clear(s.places)
 	for _, use := range uses {
 		s.places[use] = 1
@@ -108,9 +114,9 @@ func (s *urlSorter) sort(l *urlList, uses []int32, screens bool) (page []byte, c
 
 // listForms lists the stored forms that are in use, and adds to l those that differ from what was logged.
 func (s *urlSorter) listForms(l *urlList, screens bool) {
-	s.items = resized(s.items, l.hashes.count)[:0]
+	s.items = resized(s.items, l.count)[:0]
 	at := uint32(0)
-	for number := range uint32(l.hashes.count) {
+	for number := range uint32(l.count) {
 		item := textsort.Item{At: at + 1, Length: binary.LittleEndian.Uint32(l.entries[wordBytes*at:])}
 		at = item.At + (item.Length+wordBytes-1)/wordBytes
 		url := l.text(item)
@@ -133,4 +139,27 @@ func (s *urlSorter) listForms(l *urlList, screens bool) {
 			s.items = append(s.items, l.append(form, number<<audiences|1<<audience))
 		}
 	}
+}
+
+// Screen hides in the URLs and referrers what today's rules hide from each visitor's label.
+func (s *Segment) Screen(labels *Labels) {
+	var sorter urlSorter
+	screen := func(texts *Dictionary, numbers []int32) {
+		var list urlList
+		for number := range int32(texts.Len()) {
+			list.add(texts.At(number))
+		}
+		for i, v := range s.Visitors {
+			for row := range v.Rows() {
+				if numbers[row] *= audiences; labels.Distinct[labels.Of[i]].Public {
+					numbers[row] += public
+				}
+			}
+		}
+		page, count := sorter.sort(&list, numbers, true)
+		texts.page = append(texts.page[:0], page...)
+		texts.index(count)
+	}
+	screen(&s.URLs, s.URL)
+	screen(&s.Referrers, s.Referrer)
 }

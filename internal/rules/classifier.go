@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"github.com/zeebo/xxh3"
+
 	"logmill/internal/civil"
 	"logmill/jobs"
 )
@@ -15,44 +17,59 @@ type Classifier struct {
 	*Identifier
 	logSite []byte
 	sites   map[string][]byte // by host; nil for one that is no site
-	// The day and week hold for the times from dayFrom up to dayUntil.
+	// origins are the latest of those that were made, by a hash of what tells them apart.
+	origins [1 << 10]*jobs.Origin
+	// The day holds for the times from dayFrom up to dayUntil.
 	day               jobs.Date
-	week              jobs.Period
 	dayFrom, dayUntil int64
 }
 
 // NewClassifier returns a Classifier that caches up to about memory bytes.
 func (r *Rules) NewClassifier(memory int64) (*Classifier, error) {
 	identifier, err := r.NewIdentifier(memory)
-	return &Classifier{Request: jobs.Request{Origin: new(jobs.Origin)}, Identifier: identifier, sites: map[string][]byte{}}, err
+	return &Classifier{Identifier: identifier, sites: map[string][]byte{}}, err
 }
 
 // SetLogSite gives the site of the lines that name none.
 func (c *Classifier) SetLogSite(site string) {
-	c.logSite = append(c.logSite[:0], c.rules.Settings.Aliases.Site(site)...)
+	c.logSite = []byte(c.rules.Settings.Aliases.Site(site))
 }
 
-// Complete fills in the rest of Request for a line that counts.
+// Complete fills in the rest of Request for a line that counts. Lines share their Origins, which never change.
 func (c *Classifier) Complete() {
-	r := &c.Request
+	r, site := &c.Request, c.logSite
 	if r.Time < c.dayFrom || r.Time >= c.dayUntil {
 		c.day, c.dayFrom, c.dayUntil = civil.DayAround(r.Time, c.rules.Jobs.Zone)
-		if c.day.Week() != c.week.Monday || c.week.End == 0 {
-			c.week = jobs.PeriodOf(c.day, c.rules.Jobs.Zone)
-		}
 	}
-	r.Settings, r.Day, r.Week, r.From, r.Until = c.rules.Jobs, c.day, c.week, c.dayFrom, c.dayUntil
-	if r.Site = c.logSite; len(r.Host) > 0 {
-		r.Site = c.siteOf(r.Host)
+	if len(r.Host) > 0 {
+		site = c.siteOf(r.Host)
 	}
 	id := c.Identify(r.Client, r.Forwarded, r.Agent, c.day)
 	if c.Names != nil && id.Crawler != nil && !id.Crawler.Listed && !c.Names[id.Crawler.Name] {
 		id.Crawler = OtherRobot
 	}
-	r.Client, r.Crawler, r.Verification, r.Kind = id.Client, id.Crawler, id.Verification, id.Kind()
+	r.Client, r.Origin = id.Client, c.originOf(site, &id)
 	if c.rules.Settings.Anonymize {
 		r.Forwarded = nil
 	}
+}
+
+func (c *Classifier) originOf(site []byte, id *Identity) *jobs.Origin {
+	hash := uint64(c.day) + uint64(id.Verification)<<8
+	if len(site) > 0 {
+		hash += xxh3.Hash(site)
+	}
+	if id.Crawler != nil {
+		hash += xxh3.HashString(id.Crawler.Name)
+	}
+	known := &c.origins[hash%uint64(len(c.origins))]
+	o := *known
+	if o == nil || o.Crawler != id.Crawler || o.Verification != id.Verification || o.From != c.dayFrom || string(o.Site) != string(site) {
+		o = &jobs.Origin{Site: site, Day: c.day, Week: jobs.PeriodOf(c.day, c.rules.Jobs.Zone), From: c.dayFrom, Until: c.dayUntil,
+			Crawler: id.Crawler, Verification: id.Verification, Kind: id.Kind(), Settings: c.rules.Jobs}
+		*known = o
+	}
+	return o
 }
 
 func (c *Classifier) siteOf(host []byte) []byte {
