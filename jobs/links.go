@@ -1,6 +1,8 @@
 package jobs
 
 import (
+	"slices"
+
 	"logmill/internal/crawler"
 	"logmill/internal/judge"
 	"logmill/internal/referrers"
@@ -42,13 +44,21 @@ var Links = &Job{
 	NeedsRequests: true,
 	mapSegment: func(s *segment, out *mapreduce.Emitter) {
 		s.marks = mark(s.marks, &s.Referrers, func(referrer []byte) bool { return len(referrer) > len("-") })
-		visitor := int32(0)
+		s.notes = s.notes[:0]
 		for row, status := range s.Status {
 			if (status == 404 || status == 410) && s.marks[s.Referrer[row]] != 0 {
-				for s.Visitors[visitor].End <= int32(row) {
+				s.notes = append(s.notes, int32(row))
+			}
+		}
+		visitor := int32(0)
+		for rows := range slices.Chunk(s.notes, 64) {
+			s.URLs.Warm(s.URL, rows)
+			s.Referrers.Warm(s.Referrer, rows)
+			for _, row := range rows {
+				for s.Visitors[visitor].End <= row {
 					visitor++
 				}
-				mapMissing(s.requestAt(visitor, int32(row)), out)
+				mapMissing(s.requestAt(visitor, row), out)
 			}
 		}
 	},

@@ -56,33 +56,48 @@ var Referrals = &Job{
 	Finish:        finishReferrals,
 }
 
-// mapReferrals notes for each referrer the label, from 1, whose site's own it is. Most requests have such a one, and need no more work.
+// What is noted of a referrer, beside the label, from 1, of a site that it is known to belong to.
+const (
+	noReferrer    = -1
+	otherReferrer = 0
+)
+
+// mapReferrals passes over most requests, whose referrer is the site's own, or which have neither that nor a query.
 func mapReferrals(s *segment, out *mapreduce.Emitter) {
 	s.marks = mark(s.marks, &s.URLs, func(url []byte) bool { return bytes.IndexByte(url, '?') >= 0 })
 	s.notes = sized(s.notes, s.Referrers.Len())
-	clear(s.notes)
+	for number := range s.notes {
+		if s.notes[number] = otherReferrer; len(s.Referrers.At(int32(number))) <= len("-") {
+			s.notes[number] = noReferrer
+		}
+	}
 	for o, visitors := range s.visitorsByOrigin {
 		if o.Kind != judge.Person && o.Kind != judge.Unknown {
 			continue
 		}
-		var ownStart []byte // how the referrers begin that were last found to be the site's own
 		for _, visitor := range visitors {
 			own := 1 + s.labels.Of[visitor]
 			for row := range s.Visitors[visitor].Rows() {
-				note := &s.notes[s.Referrer[row]]
-				if *note == own {
+				note := s.notes[s.Referrer[row]]
+				if note == own || note == noReferrer && s.marks[s.URL[row]] == 0 || s.served(row) == 0 {
 					continue
 				}
-				switch referrer := s.Referrers.At(s.Referrer[row]); {
-				case len(referrer) <= len("-") && s.marks[s.URL[row]] == 0:
-				case len(ownStart) > 0 && bytes.HasPrefix(referrer, ownStart):
-					*note = own
-				case s.served(row) != 0:
-					if start := mapReferred(s.requestAt(visitor, row), out); start > 0 {
-						ownStart = referrer[:start]
-					}
-				}
+				r := s.requestAt(visitor, row)
+				s.noteOwn(s.Referrer[row], r.Referrer[:mapReferred(r, out)], own)
 			}
+		}
+	}
+}
+
+// noteOwn notes a referrer that starts as a site's own do, and its neighbours in the dictionary that do too.
+func (s *segment) noteOwn(number int32, start []byte, own int32) {
+	if len(start) == 0 {
+		return
+	}
+	const nearby = 64
+	for n := max(number-nearby, 0); n < min(number+nearby, int32(len(s.notes))); n++ {
+		if bytes.HasPrefix(s.Referrers.At(n), start) {
+			s.notes[n] = own
 		}
 	}
 }

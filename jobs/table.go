@@ -35,17 +35,19 @@ func (t *Table[Row]) Name() string { return t.name }
 func (t *Table[Row]) WriteEmpty(out io.Writer) error { return parquetio.NewWriter[Row](out).Close() }
 
 // Add appends a row to the week's file. What its pointers refer to must not change afterwards.
-func (t *Table[Row]) Add(w *Week, row Row) {
+func (t *Table[Row]) Add(w *Week, row Row) { *t.next(w) = row }
+
+// next appends a row, every field of which the caller sets at once.
+func (t *Table[Row]) next(w *Week) *Row {
 	for i := range w.files {
 		if w.files[i].table == AnyTable(t) {
-			w.files[i].rows.(*parquetio.Writer[Row]).Add(row)
-			return
+			return w.files[i].rows.(*parquetio.Writer[Row]).Next()
 		}
 	}
 	out := w.create(t)
 	rows := parquetio.NewWriter[Row](out)
-	rows.Add(row)
 	w.files = append(w.files, tableFile{t, rows, out})
+	return rows.Next()
 }
 
 // Week is one week of one job, being finished.

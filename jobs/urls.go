@@ -93,7 +93,7 @@ var URLs = &Job{
 		byURL.Emit(out, f.Week.Group(), f.siteKey(out).Text(url).Fields(f.kindID).Int(int64(f.Status)), urlUse{f.Seen, f.Gets})
 	},
 	Finish: func(w *Week) {
-		f := urlFinisher{w: w}
+		f := urlFinisher{w: w, respondents: map[string]*respondent{}}
 		for key, use := range byURL.All(w.State) {
 			site, url := key.Text(), key.Text()
 			if site != f.site || url != f.url {
@@ -103,22 +103,41 @@ var URLs = &Job{
 				}
 				f.site, f.url = site, url
 			}
-			f.answers = append(f.answers, answer{readKindID(site, key), int32(key.Int()), use})
+			f.answers = append(f.answers, answer{f.respondentOf(key), use})
 		}
 		f.endURL()
 		f.endSite()
 	},
 }
 
+// respondent is the end of a key of byURL: a crawler and kind, and the status that it got.
+type respondent struct {
+	kindID
+	status            int32
+	verdict, kindName string
+	// busiest ranks the URLs that got the status. It is nil for redirects and errors, of which all are kept.
+	busiest *ranking[rankedURL]
+}
+
+// rankedURL is a URL's rows of status_urls for one status.
+type rankedURL struct {
+	url  string
+	rows []respondentCount
+}
+
+type respondentCount struct {
+	*respondent
+	requests int64
+}
+
 // answer is the requests of one crawler and kind for one URL that got one status.
 type answer struct {
-	kindID
-	status int32
+	*respondent
 	urlUse
 }
 
-func (a *answer) isError() bool    { return a.status >= 400 }
-func (a *answer) isRedirect() bool { return a.status/100 == 3 && a.status != 304 }
+func (r *respondent) isError() bool    { return r.status >= 400 }
+func (r *respondent) isRedirect() bool { return r.status/100 == 3 && r.status != 304 }
 
 func (a *answer) sameCrawler(b *answer) bool {
 	return a.name == b.name && a.verification == b.verification
@@ -131,14 +150,31 @@ type urlFinisher struct {
 	answers   []answer // by crawler and kind, then status
 
 	pages    [2][2]ranking[TopPagesRow] // people's and crawlers'; pages and assets
-	byStatus rowsByKey[int32, ranking[[]StatusURLsRow]]
-	statuses []statusCount // of the URL, but for redirects and errors
-	revisits []float64     // spares an allocation for each row
+	byStatus rowsByKey[int32, ranking[rankedURL]]
+	statuses []respondentCount // one for each status of the URL, but for redirects and errors
+	revisits []float64         // spares an allocation for each row
+
+	respondents map[string]*respondent
 }
 
-type statusCount struct {
-	status   int32
-	requests int64
+// respondentOf reads the rest of a key, which few URLs have to themselves.
+func (f *urlFinisher) respondentOf(key *mapreduce.Fields) *respondent {
+	const remembered = 1 << 14
+	rest := key.Rest()
+	r := f.respondents[string(rest)]
+	if r != nil {
+		return r
+	}
+	if len(f.respondents) == remembered {
+		clear(f.respondents)
+	}
+	r = &respondent{kindID: readKindID("", key), status: int32(key.Int())}
+	r.name, r.verdict, r.kindName = strings.Clone(r.name), r.kindID.verdict(), r.kind.String()
+	if !r.isError() && !r.isRedirect() {
+		r.busiest = f.byStatus.get(r.status)
+	}
+	f.respondents[string(rest)] = r
+	return r
 }
 
 func (f *urlFinisher) endURL() {
@@ -161,8 +197,8 @@ func (f *urlFinisher) endURL() {
 	}
 	f.joinKinds()
 	for i := range f.answers {
-		if a := &f.answers[i]; a.isError() || a.isRedirect() {
-			StatusURLs.Add(f.w, f.statusRow(a, f.url))
+		if a := &f.answers[i]; a.busiest == nil {
+			f.addStatusRow(f.url, respondentCount{a.respondent, a.Requests})
 		} else {
 			f.countStatus(a)
 		}
@@ -194,7 +230,9 @@ func (f *urlFinisher) joinKinds() {
 
 // addURLsRow adds up one crawler's answers.
 func (f *urlFinisher) addURLsRow(answers []answer) {
-	row := URLsRow{Site: f.site, Week: f.w.Monday, Crawler: answers[0].name, Verification: answers[0].verdict(), URL: f.url, Kind: answers[0].kind.String()}
+	row, who := URLsTable.next(f.w), answers[0].respondent
+	row.Site, row.Week, row.Crawler, row.Verification, row.URL, row.Kind = f.site, f.w.Monday, who.name, who.verdict, f.url, who.kindName
+	row.Errors, row.Redirects, row.RevisitSeconds = 0, 0, nil
 	var seen Seen
 	for i := range answers {
 		a := &answers[i]
@@ -215,11 +253,10 @@ func (f *urlFinisher) addURLsRow(answers []answer) {
 		row.RevisitSeconds, f.revisits = &f.revisits[0], f.revisits[1:]
 		*row.RevisitSeconds = float64(seen.Last-seen.First) / float64(seen.Requests-1)
 	}
-	URLsTable.Add(f.w, row)
 }
 
-func (f *urlFinisher) statusRow(a *answer, url string) StatusURLsRow {
-	return StatusURLsRow{f.site, f.w.Monday, a.status, a.name, a.verdict(), url, a.Requests}
+func (f *urlFinisher) addStatusRow(url string, c respondentCount) {
+	StatusURLs.Add(f.w, StatusURLsRow{f.site, f.w.Monday, c.status, c.name, c.verdict, url, c.requests})
 }
 
 func (f *urlFinisher) countStatus(a *answer) {
@@ -229,25 +266,21 @@ func (f *urlFinisher) countStatus(a *answer) {
 			return
 		}
 	}
-	f.statuses = append(f.statuses, statusCount{a.status, a.Requests})
+	f.statuses = append(f.statuses, respondentCount{a.respondent, a.Requests})
 }
 
 // rankByStatus keeps all of a URL's rows for a status or none, so that they add up to its true count.
-func (f *urlFinisher) rankByStatus(count statusCount) {
-	busiest := f.byStatus.get(count.status)
-	if !busiest.admits(count.requests) {
+func (f *urlFinisher) rankByStatus(count respondentCount) {
+	if !count.busiest.admits(count.requests) {
 		return
 	}
-	var rows []StatusURLsRow
-	url := strings.Clone(f.url)
+	ranked := rankedURL{strings.Clone(f.url), make([]respondentCount, 0, len(f.answers))}
 	for i := range f.answers {
 		if a := &f.answers[i]; a.status == count.status {
-			row := f.statusRow(a, url)
-			row.Crawler = strings.Clone(row.Crawler)
-			rows = append(rows, row)
+			ranked.rows = append(ranked.rows, respondentCount{a.respondent, a.Requests})
 		}
 	}
-	busiest.add(count.requests, rows)
+	count.busiest.add(count.requests, ranked)
 }
 
 func (f *urlFinisher) rankPage(rankings *[2]ranking[TopPagesRow], audience string, requests int64) {
@@ -271,9 +304,9 @@ func (f *urlFinisher) endSite() {
 		}
 	}
 	for _, status := range slices.Sorted(maps.Keys(f.byStatus.rows)) {
-		f.byStatus.rows[status].drain(func(rows []StatusURLsRow) {
-			for _, row := range rows {
-				StatusURLs.Add(f.w, row)
+		f.byStatus.rows[status].drain(func(ranked rankedURL) {
+			for _, row := range ranked.rows {
+				f.addStatusRow(ranked.url, row)
 			}
 		})
 	}

@@ -167,11 +167,28 @@ func asBytes(words []string) (texts [][]byte) {
 }
 
 // URL returns the traits of a URL in its stored form.
-func (r *Rules) URL(url []byte) URL {
-	p := &r.paths
-	path, query := cutQuery(secrets.Shown(url))
-	u := p.ofPath(path)
-	u.pathBit = bitOfPath(path)
+func (r *Rules) URL(url []byte) URL { return r.URLs()(url) }
+
+// URLs returns [Rules.URL] for texts that do not change while it is used. It is quicker if they come in order, and so
+// share their folders and paths.
+func (r *Rules) URLs() func([]byte) URL {
+	var lastFolder, lastPath []byte
+	var ofFolder, ofPath URL
+	return func(url []byte) URL {
+		path, query := cutQuery(secrets.Shown(url))
+		if len(path) == 0 || !bytes.Equal(path, lastPath) {
+			folder, name := cutName(path)
+			if !bytes.Equal(folder, lastFolder) {
+				lastFolder, ofFolder = folder, r.paths.ofFolder(folder)
+			}
+			lastPath, ofPath = path, r.paths.ofName(ofFolder, name)
+			ofPath.pathBit = bitOfPath(path)
+		}
+		return r.paths.ofWhole(ofPath, url, path, query)
+	}
+}
+
+func (p *pathRules) ofWhole(u URL, url, path, query []byte) URL {
 	u.wholeBit = u.pathBit
 	if len(path) < len(url) {
 		u.wholeBit = bitOf(url)
@@ -182,7 +199,7 @@ func (r *Rules) URL(url []byte) URL {
 			u.threat = harmless // Jetpack signs its calls
 		}
 	}
-	if len(query) > 0 || bytes.IndexByte(path, '%') >= 0 || bytes.Contains(path, []byte("..")) || bytes.IndexByte(path, '$') >= 0 {
+	if len(query) > 0 || mayHideAttack(path) {
 		p.findAttack(url, &u)
 	}
 	if u.threat < secret && secrets.Hostile(url) {
@@ -239,25 +256,39 @@ func hasAnyPrefix(text []byte, prefixes [][]byte) bool {
 	return false
 }
 
-func (p *pathRules) ofPath(path []byte) (u URL) {
-	var name []byte // the last part that is not empty
-	var named URL
-	for start, end := 0, 0; start < len(path); start = end + 1 {
-		if end = start + bytes.IndexByte(path[start:], '/'); end < start {
-			end = len(path)
-		}
-		if end == start {
-			continue
-		}
-		name = path[start:end]
-		named = p.parts.find(name)
-		if named.content == call {
-			u.content = call
-		}
-		if named.threat > u.threat && named.threat != login {
-			u.threat, u.clue = named.threat, named.clue
-		}
+func mayHideAttack(path []byte) bool {
+	return bytes.IndexByte(path, '%') >= 0 || bytes.IndexByte(path, '$') >= 0 || bytes.Contains(path, []byte(".."))
+}
+
+// cutName splits a path before its last part that is not empty.
+func cutName(path []byte) (folder, name []byte) {
+	for len(path) > 0 && path[len(path)-1] == '/' {
+		path = path[:len(path)-1]
 	}
+	start := bytes.LastIndexByte(path, '/') + 1
+	return path[:start], path[start:]
+}
+
+func (p *pathRules) ofFolder(folder []byte) (u URL) {
+	for part := range bytes.SplitSeq(folder, []byte("/")) {
+		u.takePart(p.parts.find(part))
+	}
+	return u
+}
+
+func (u *URL) takePart(named URL) {
+	if named.content == call {
+		u.content = call
+	}
+	if named.threat > u.threat && named.threat != login {
+		u.threat, u.clue = named.threat, named.clue
+	}
+}
+
+// ofName completes the traits of a folder with those of a name in it.
+func (p *pathRules) ofName(u URL, name []byte) URL {
+	named := p.parts.find(name)
+	u.takePart(named)
 	var typed URL
 	if dot := bytes.IndexByte(name, '.'); dot >= 0 {
 		typed = p.extensions.find(name[bytes.LastIndexByte(name, '.')+1:])

@@ -126,8 +126,7 @@ var observing = task.NewKind("observe a busy day's visitors", func(env *task.Env
 	return mapreduce.Stage{Aggregates: slices.Clip(observations), Map: func(ctx context.Context, t mapreduce.Task) (*mapreduce.Shuffle, error) {
 		l := newLabeller(env)
 		output, err := w.mapShare(ctx, l, t, func(ctx context.Context, d *day, r *requests.Reader, place int, out *mapreduce.Emitter) error {
-			left := 2
-			return d.observe(ctx, r, func() (int, bool) { left--; return place, left > 0 }, out)
+			return d.observe(ctx, r, place, out)
 		})
 		if err != nil {
 			return nil, err

@@ -33,8 +33,9 @@ type day struct {
 	names    map[string]bool
 	crawlers map[string]*crawler.Crawler
 
-	verdicts []verdict
-	numbers  map[verdict]int32
+	verdicts   []verdict
+	numbers    map[verdict]int32
+	lastOfKind [8]int32
 	// labelOf gives for each visitor of each segment its place in verdicts.
 	labelOf [][]int32
 	again   [][]bool // likewise, as in requests.Labels
@@ -92,10 +93,6 @@ func (d *day) label(ctx context.Context, r *requests.Reader, shuffle *mapreduce.
 
 func (d *day) observeAll(ctx context.Context, r *requests.Reader, into *mapreduce.Shuffle, workers int) error {
 	var taken atomic.Int64
-	next := func() (int, bool) {
-		segment := int(taken.Add(1) - 1)
-		return segment, segment < len(d.segments)
-	}
 	group, ctx := errgroup.WithContext(ctx)
 	for range min(workers, len(d.segments)) {
 		reader := r
@@ -104,7 +101,10 @@ func (d *day) observeAll(ctx context.Context, r *requests.Reader, into *mapreduc
 			if err != nil {
 				return err
 			}
-			return cmp.Or(d.observe(ctx, reader, next, out), out.Close())
+			for segment := int(taken.Add(1) - 1); segment < len(d.segments) && err == nil; segment = int(taken.Add(1) - 1) {
+				err = d.observe(ctx, reader, segment, out)
+			}
+			return cmp.Or(err, out.Close())
 		})
 		r = new(requests.Reader)
 	}
@@ -176,12 +176,17 @@ func (d *day) judgeAll(ctx context.Context, shuffle *mapreduce.Shuffle) error {
 }
 
 func (d *day) number(v verdict) int32 {
+	last := &d.lastOfKind[int(v.Kind)%len(d.lastOfKind)]
+	if int(*last) < len(d.verdicts) && d.verdicts[*last] == v {
+		return *last
+	}
 	number, known := d.numbers[v]
 	if !known {
 		v.site = strings.Clone(v.site)
 		number, d.verdicts = int32(len(d.verdicts)), append(d.verdicts, v)
 		d.numbers[v] = number
 	}
+	*last = number
 	return number
 }
 
@@ -201,8 +206,9 @@ func (d *day) eachAddress(ctx context.Context, shuffle *mapreduce.Shuffle, visit
 					a.visitors, a.pieces = a.visitors[:0], a.pieces[:0]
 				}
 				a.visitors = slices.Grow(a.visitors, 1)[:len(a.visitors)+1]
-				a.visitors[len(a.visitors)-1] = judge.Visitor{Site: site, Client: client, Agent: p.Agent, Crawler: d.crawlerNamed(rest[16:]),
-					Verification: crawler.Verification(where), Evidence: p.Evidence}
+				v := &a.visitors[len(a.visitors)-1]
+				v.Site, v.Client, v.Crawler, v.Verification = site, client, d.crawlerNamed(rest[16:]), crawler.Verification(where)
+				v.Agent, v.Evidence = p.Agent, p.Evidence
 			}
 			a.pieces = append(a.pieces, place{int32(where >> 32), int32(uint32(where) >> 8), int32(len(a.visitors) - 1)})
 		}

@@ -89,14 +89,23 @@ func (v *verdict) label() requests.Label {
 	return label
 }
 
-// tallyLabels counts the crawlers and kinds of the rows that this run added.
+// tallyLabels counts the crawlers and kinds of the rows that this run added. Of many clients with few requests, it takes a sample.
 func (d *day) tallyLabels(s *requests.Segment, labels *requests.Labels) {
-	added, t := make([]int64, len(labels.Distinct)), rules.NewTally()
+	const allUpTo, thenOneIn, fewRequests = 1024, 15, 64
+	added, t, isNew := make([]int64, len(labels.Distinct)), rules.NewTally(), d.addedSources(s)
 	for i, v := range s.Visitors {
-		if s.Sources[v.Source].AddedBy(d.store.Tx.Number()) {
-			added[labels.Of[i]] += int64(v.End - v.Start)
-			t.AddClient(labels.Client(s, i), d.crawlers[labels.Distinct[labels.Of[i]].Crawler], int64(v.End-v.Start))
+		if !isNew[v.Source] {
+			continue
 		}
+		requests := int64(v.End - v.Start)
+		added[labels.Of[i]] += requests
+		if i >= allUpTo && requests < fewRequests {
+			if i%thenOneIn != 0 {
+				continue
+			}
+			requests *= thenOneIn
+		}
+		t.AddClient(labels.Client(s, i), d.crawlers[labels.Distinct[labels.Of[i]].Crawler], requests)
 	}
 	for i, label := range labels.Distinct {
 		if added[i] == 0 {

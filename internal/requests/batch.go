@@ -40,4 +40,4 @@ func (t *batchTexts) add(row int, text []byte) {
 	*(*[16]byte)(to[32:]), *(*[16]byte)(to[48:]) = [16]byte(from[32:]), [16]byte(from[48:])
 }
 
-func (t *batchTexts) at(row int) []byte { return t.text[t.starts[row]:t.starts[row+1]] }
+func (t *batchTexts) at(row uint8) []byte { return t.text[t.starts[row]:t.starts[row+1]] }

@@ -2,6 +2,8 @@ package requests
 
 import (
 	"math"
+
+	"logmill/internal/texthash"
 )
 
 // A segment is small enough for any reader to hold, whatever its budget.
@@ -103,36 +105,36 @@ func (b *builder) take(t *batch) {
 		v := &t.visitors[i]
 		t.senders[i] = t.clients.hashes[i].With(uint64(v.Source)<<32|uint64(v.Agent), uint64(v.Host)<<32|uint64(v.Forwarded))
 	}
-	b.senders.warm(t.senders[:t.rows])
-	b.urls.hashes.warm(t.urls.hashes[:t.rows])
-	b.referrers.hashes.warm(t.referrers.hashes[:t.rows])
-	b.takeVisitors(t, rows)
+	var visitors, urls, referrers glance
+	b.takeVisitors(t, &visitors)
+	b.urls.take(&t.urls, t.rows, &urls)
+	b.referrers.take(&t.referrers, t.rows, &referrers)
 	for i := range rows {
-		rows[i].url = b.urls.number(t.urls.at(i), t.urls.hashes[i])
-	}
-	for i := range rows {
-		rows[i].referrer = b.referrers.number(t.referrers.at(i), t.referrers.hashes[i])
+		rows[i].visitor, rows[i].url, rows[i].referrer = visitors.numbers[i], urls.numbers[i], referrers.numbers[i]
 	}
 	t.rows, t.bytes = 0, 0
 }
 
-func (b *builder) takeVisitors(t *batch, rows []row) {
-	var firstRows [batchRows]int // of the visitors that are new
-	fresh := t.senders[:0]
-	for i := range rows {
+func (b *builder) takeVisitors(t *batch, g *glance) {
+	var firstRows [batchRows]uint8 // of the visitors that are new
+	var fresh [batchRows]texthash.Hash
+	n := 0
+	for _, i := range b.senders.glance(t.senders[:t.rows], g) {
 		wanted := slotFor(t.senders[i])
 		s := b.senders.find(wanted)
-		if rows[i].visitor = s.number; s.high == 0 {
-			rows[i].visitor = b.senders.add(s, wanted)
-			firstRows[len(fresh)], fresh = i, append(fresh, t.clients.hashes[i])
+		if g.numbers[i] = s.number; s.high == 0 {
+			g.numbers[i], firstRows[n], fresh[n] = b.senders.add(s, wanted), i, t.clients.hashes[i]
+			n++
 		}
 	}
-	b.clients.hashes.warm(fresh)
-	b.visitors = withRoom(b.visitors, len(fresh))
-	for n, hash := range fresh {
-		v := &t.visitors[firstRows[n]]
-		v.Client = b.clients.numberHashed(t.clients.at(firstRows[n]), hash)
-		b.visitors = append(b.visitors, *v)
+	var clients glance
+	for _, i := range b.clients.hashes.glance(fresh[:n], &clients) {
+		clients.numbers[i] = b.clients.numberHashed(t.clients.at(firstRows[i]), fresh[i])
+	}
+	b.visitors = withRoom(b.visitors, n)
+	for i, row := range firstRows[:n] {
+		b.visitors = append(b.visitors, t.visitors[row])
+		b.visitors[len(b.visitors)-1].Client = clients.numbers[i]
 	}
 }
 

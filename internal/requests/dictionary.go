@@ -10,6 +10,7 @@ import (
 type Dictionary struct {
 	page   []byte   // each text behind its length, as Parquet stores them
 	starts []uint32 // of each length in the page, and last the page's end
+	warmed byte     // keeps the compiler from dropping the loads of Warm
 }
 
 const lengthBytes = 4
@@ -30,6 +31,13 @@ func (d *Dictionary) Append(text []byte) int32 {
 	d.page = parquetio.AppendText(withRoom(d.page, lengthBytes+len(text)), text)
 	d.starts = append(withRoom(d.starts, 1), uint32(len(d.page)))
 	return int32(d.Len() - 1)
+}
+
+// Warm brings the texts of some rows into the processor's cache. A loop that does nothing else waits for many at once.
+func (d *Dictionary) Warm(numbers, rows []int32) {
+	for _, row := range rows {
+		d.warmed += d.page[d.starts[numbers[row]]] + d.page[d.starts[numbers[row]+1]-1]
+	}
 }
 
 // index finds the texts in the page, and reports whether it holds just so many.

@@ -106,7 +106,7 @@ func (e *encoder) gather(b *builder, isPublic func(*Sender) bool) {
 	method, status, url, referrer := resized(e.method, n)[:n], resized(e.status, n)[:n], resized(e.url, n)[:n], resized(e.referrer, n)[:n]
 	var warmed int32
 	for place, i := range e.order {
-		if place%batchRows == 0 { // see hashes.warm
+		if place%batchRows == 0 { // a loop that does nothing else waits for many rows at once
 			for _, i := range e.order[place:min(place+batchRows, n)] {
 				warmed += b.rows[i].url
 			}

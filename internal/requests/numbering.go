@@ -21,10 +21,9 @@ func slotFor(hash texthash.Hash) slot { return slot{high: hash.High | 1, low: ui
 
 // hashes numbers hashes from 0.
 type hashes struct {
-	slots  []slot
-	shift  uint
-	count  int
-	warmed int32 // keeps the compiler from dropping the loads of warm
+	slots []slot
+	shift uint
+	count int
 }
 
 const (
@@ -41,13 +40,22 @@ func (h *hashes) reset() {
 	h.count = 0
 }
 
-// warm brings the slots of some hashes into the processor's cache. A loop that does nothing else waits for many at once.
-func (h *hashes) warm(wanted []texthash.Hash) {
-	var sum int32
-	for i := range wanted {
-		sum += h.slots[wanted[i].High>>(h.shift&63)].number
+// glance gives each hash the number in its first slot, which is mostly right, and returns the places of those for which
+// it is not. With no branch in the loop, the processor waits for many slots at once.
+func (h *hashes) glance(wanted []texthash.Hash, g *glance) (missed []uint8) {
+	n := 0
+	for i, hash := range wanted {
+		w := slotFor(hash)
+		s := &h.slots[w.high>>(h.shift&63)]
+		g.numbers[i%batchRows], g.missed[n%batchRows] = s.number, uint8(i)
+		n += int(min(s.high^w.high|uint64(s.low^w.low), 1))
 	}
-	h.warmed = sum
+	return g.missed[:n]
+}
+
+type glance struct {
+	numbers [batchRows]int32
+	missed  [batchRows]uint8
 }
 
 // find returns the slot with the wanted hash, or else the free one where that belongs.

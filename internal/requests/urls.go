@@ -7,7 +7,6 @@ import (
 	"logmill/internal/mapreduce"
 	"logmill/internal/parquetio"
 	"logmill/internal/secrets"
-	"logmill/internal/texthash"
 	"logmill/internal/textsort"
 )
 
@@ -37,14 +36,16 @@ func (l *urlList) reset() {
 	l.entries, l.count = l.entries[:0], 0
 }
 
-func (l *urlList) number(url []byte, hash texthash.Hash) int32 {
-	wanted := slotFor(hash)
-	s := l.hashes.find(wanted)
-	if s.high != 0 {
-		return s.number
+// take numbers the URLs of some rows of a batch.
+func (l *urlList) take(urls *batchTexts, rows int, g *glance) {
+	for _, i := range l.hashes.glance(urls.hashes[:rows], g) {
+		wanted := slotFor(urls.hashes[i])
+		s := l.hashes.find(wanted)
+		if g.numbers[i] = s.number; s.high == 0 {
+			g.numbers[i] = l.hashes.add(s, wanted)
+			l.add(urls.at(i))
+		}
 	}
-	l.add(url)
-	return l.hashes.add(s, wanted)
 }
 
 func (l *urlList) add(url []byte) {
@@ -76,6 +77,7 @@ type urlSorter struct {
 	items, spare []textsort.Item
 	places       []int32 // by use
 	scratch      [1 << 10]byte
+	warmed       uint32 // keeps the compiler from dropping loads
 }
 
 // sort takes each row's use of the list: its URL's number times audiences, plus its audience. It replaces those by
@@ -93,6 +95,11 @@ func (s *urlSorter) sort(l *urlList, uses []int32, screens bool) (page []byte, c
 	page = resized(s.page, len(l.entries))[:0]
 	var last []byte
 	for i, item := range s.items {
+		if i%batchRows == 0 { // a loop that does nothing else waits for many texts at once
+			for _, item := range s.items[i:min(i+batchRows, len(s.items))] {
+				s.warmed += l.tag(item) + uint32(l.entries[wordBytes*item.At+item.Length-1])
+			}
+		}
 		if text := l.text(item); i == 0 || !bytes.Equal(text, last) {
 			page, last = parquetio.AppendText(page, text), text
 			count++

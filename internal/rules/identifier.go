@@ -33,9 +33,17 @@ func (r *Rules) NewIdentifier(memory int64) (*Identifier, error) {
 }
 
 // Identify resolves the client, names and verifies the crawler, and masks the client, in that order.
-func (i *Identifier) Identify(peer, forwarded, agent []byte, day jobs.Date) (id Identity) {
-	id.Client = i.Resolve(peer, forwarded)
-	if id.Crawler = i.Name(agent, id.Client); id.Crawler != nil {
+func (i *Identifier) Identify(peer, forwarded, agent []byte, day jobs.Date) Identity {
+	return i.IdentifyNamed(peer, forwarded, i.Name(agent, nil), day)
+}
+
+// IdentifyNamed is Identify for an agent that is known to name a crawler, or nil.
+func (i *Identifier) IdentifyNamed(peer, forwarded []byte, byAgent *crawler.Crawler, day jobs.Date) (id Identity) {
+	id.Client, id.Crawler = i.Resolve(peer, forwarded), byAgent
+	if byAgent == nil {
+		id.Crawler = i.Name(nil, id.Client)
+	}
+	if id.Crawler != nil {
 		id.Verification = i.rules.Verifier.Verify(id.Crawler, id.Client, int32(day))
 	}
 	if i.rules.Masks(id.Crawler, id.Verification) {
