@@ -18,7 +18,7 @@ linters:
           files: ["**/mapreduce/**", "!$test"]
           list-mode: lax
           deny: [{pkg: logmill/, desc: the engine knows nothing of web logs}]
-          allow: [logmill/hdfsio, logmill/mapreduce, logmill/internal/mapreduce, logmill/internal/swar, logmill/internal/tempfile, logmill/internal/textsort]
+          allow: [logmill/hdfsio, logmill/mapreduce, logmill/internal/mapreduce, logmill/internal/swar, logmill/internal/tempfile, logmill/internal/prefetch, logmill/internal/textsort]
         jobs:
           files: ["**/jobs/**", "!$test"]
           list-mode: lax

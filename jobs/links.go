@@ -52,8 +52,8 @@ var Links = &Job{
 		}
 		visitor := int32(0)
 		for rows := range slices.Chunk(s.notes, 64) {
-			s.URLs.Warm(s.URL, rows)
-			s.Referrers.Warm(s.Referrer, rows)
+			s.URLs.Prefetch(s.URL, rows)
+			s.Referrers.Prefetch(s.Referrer, rows)
 			for _, row := range rows {
 				for s.Visitors[visitor].End <= row {
 					visitor++

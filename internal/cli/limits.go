@@ -51,7 +51,7 @@ func addLimitFlags(cmd *cobra.Command) func() (mapreduce.Limits, error) {
 		limits.Workers = min(limits.Workers, int(max(budget/workerMemory, 2)))
 		query.SetLimits(limits)
 		debug.SetMemoryLimit(heap)
-		debug.SetGCPercent(100) // the heap is small and holds only buffers; the limit bounds it
+		debug.SetGCPercent(200) // the heap is small and holds only buffers; the limit bounds it
 		return limits, nil
 	}
 }

@@ -1,8 +1,6 @@
 package crawler
 
-import (
-	"github.com/zeebo/xxh3"
-)
+import "logmill/internal/texthash"
 
 // Namer names the crawlers behind requests, and remembers the agents that it has seen. It is not safe for
 // concurrent use: give each worker its own.
@@ -12,12 +10,11 @@ type Namer struct {
 	used   int
 	spent  int // bytes held by slots and by the unlisted crawlers in them
 	budget int
-	secret [2 * hashPieces]uint64 // so that no one can write two agents with one hash
 }
 
 // slot is a remembered agent. Its 128-bit hash stands for its text; the low bit is set, so that zero means free.
 type slot struct {
-	hash    xxh3.Uint128
+	hash    texthash.Hash
 	crawler *Crawler
 }
 
@@ -36,7 +33,6 @@ func (c *Catalogue) NewNamer(cacheBytes int) *Namer {
 		slots:      make([]slot, firstSlots),
 		spent:      firstSlots * slotBytes,
 		budget:     min(cacheBytes, maxCacheBytes),
-		secret:     newSecret(),
 	}
 }
 
@@ -44,11 +40,11 @@ func (c *Catalogue) NewNamer(cacheBytes int) *Namer {
 // The answer depends on nothing but the arguments, and stays valid.
 func (n *Namer) Name(agent, client []byte) (crawler *Crawler) {
 	if len(agent) > 1 {
-		hash := hashAgent(agent, &n.secret)
-		hash.Lo |= 1
+		hash := texthash.Of(agent)
+		hash.Low |= 1
 		s := n.slotFor(hash)
 		crawler = s.crawler
-		if s.hash.Lo == 0 {
+		if s.hash.Low == 0 {
 			crawler = n.identify(agent)
 			n.remember(hash, crawler)
 		}
@@ -66,15 +62,15 @@ func isAddress(client []byte) bool {
 }
 
 // slotFor returns the slot that holds hash, or else the free one where it belongs.
-func (n *Namer) slotFor(hash xxh3.Uint128) *slot {
-	for i := hash.Hi; ; i++ {
-		if s := &n.slots[i&uint64(len(n.slots)-1)]; s.hash == hash || s.hash.Lo == 0 {
+func (n *Namer) slotFor(hash texthash.Hash) *slot {
+	for i := hash.High >> 32; ; i++ {
+		if s := &n.slots[i&uint64(len(n.slots)-1)]; s.hash == hash || s.hash.Low == 0 {
 			return s
 		}
 	}
 }
 
-func (n *Namer) remember(hash xxh3.Uint128, crawler *Crawler) {
+func (n *Namer) remember(hash texthash.Hash, crawler *Crawler) {
 	tableBytes := len(n.slots) * slotBytes
 	full := n.used >= len(n.slots)/2
 	switch {
@@ -83,7 +79,7 @@ func (n *Namer) remember(hash xxh3.Uint128, crawler *Crawler) {
 		n.slots = make([]slot, 2*len(old))
 		n.spent += tableBytes
 		for _, s := range old {
-			if s.hash.Lo != 0 {
+			if s.hash.Low != 0 {
 				*n.slotFor(s.hash) = s
 			}
 		}

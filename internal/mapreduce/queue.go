@@ -5,7 +5,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
-	"unsafe"
+
+	"logmill/internal/prefetch"
 )
 
 // A lookup misses the cache twice: at its slot, and then at its entry. So an aggregate's emits move
@@ -119,23 +120,23 @@ func (b *batch) hashKeysPortable() {
 			m.hash = spread * (fold(w[0]^secrets[0], w1^secrets[1]) ^ fold(w2^secrets[2], w3^secrets[3]) ^
 				fold(w4^secrets[4], w5^secrets[5]) ^ fold(w6^secrets[6], w7^secrets[7]))
 		}
-		slots[2*i] = uintptr(unsafe.Pointer(&m.table.slots[m.table.home(m.hash)]))
+		slots[2*i] = prefetch.Address(&m.table.slots[m.table.home(m.hash)])
 		slots[2*i+1] = slots[2*i] + 16
 	}
-	prefetch(&slots, 2*b.n)
+	prefetch.Lines(slots[:2*b.n])
 }
 
 // findCandidates is the second stage.
 func (b *batch) findCandidates(words []uint64) {
 	var entries [2 * batchSize]uintptr
-	base, last := uintptr(unsafe.Pointer(&words[0])), uintptr(len(b.values)/batchSize*8+15)
+	base, last := prefetch.Address(&words[0]), uintptr(len(b.values)/batchSize*8+15)
 	for i := range b.emits[:b.n] {
 		m := &b.emits[i]
 		m.candidate = m.table.candidate(m.hash)
 		entries[2*i] = base + 8*uintptr(m.candidate)
 		entries[2*i+1] = entries[2*i] + uintptr(m.short[0])&^7 + last
 	}
-	prefetch(&entries, 2*b.n)
+	prefetch.Lines(entries[:2*b.n])
 }
 
 // checkCandidatesPortable returns a bit for each short key whose candidate is its entry, as offset 0 never is.

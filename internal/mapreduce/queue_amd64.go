@@ -28,8 +28,3 @@ func hashKeysAVX512(b *batch, secrets *[8]uint64)
 
 //go:noescape
 func checkCandidatesAVX512(b *batch, words *uint64) uint32
-
-// prefetch starts loading the first n addresses into the cache, and does not wait.
-//
-//go:noescape
-func prefetch(addresses *[2 * batchSize]uintptr, n int)

@@ -1,6 +1,6 @@
 package mapreduce
 
-import "unsafe"
+import "logmill/internal/prefetch"
 
 // tableCursor reads a sorted table, whose entries lie anywhere, and so prefetches them.
 type tableCursor struct {
@@ -37,13 +37,13 @@ func (c *tableCursor) prefetch() {
 	var addresses [2 * batchSize]uintptr
 	n := 0
 	for ; c.prefetched < len(c.order) && n+c.lines <= len(addresses); c.prefetched++ {
-		entry := uintptr(unsafe.Pointer(&c.words[c.order[c.prefetched]]))
+		entry := prefetch.Address(&c.words[c.order[c.prefetched]])
 		for line := range uintptr(c.lines) {
 			addresses[n] = entry + line*8*lineWords
 			n++
 		}
 	}
-	prefetch(&addresses, n)
+	prefetch.Lines(addresses[:n])
 }
 
 func (c *tableCursor) Close() error { return nil }

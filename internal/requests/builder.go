@@ -3,6 +3,7 @@ package requests
 import (
 	"math"
 
+	"logmill/internal/prefetch"
 	"logmill/internal/texthash"
 )
 
@@ -89,6 +90,9 @@ func (b *builder) add(t *batch, from *source, s *Sender, r *Request) {
 	t.clients.add(t.rows, s.Client)
 	t.urls.add(t.rows, r.URL)
 	t.referrers.add(t.rows, r.Referrer)
+	i := uint(t.rows) % batchRows
+	t.senders[i] = t.clients.hashes[i].With(uint64(v.Source)<<32|uint64(v.Agent), uint64(v.Host)<<32|uint64(v.Forwarded))
+	prefetch.Lines([]uintptr{b.senders.home(t.senders[i]), b.urls.hashes.home(t.urls.hashes[i]), b.referrers.hashes.home(t.referrers.hashes[i])})
 	t.rows++
 	t.bytes += len(s.Host) + len(s.Client) + len(s.Forwarded) + len(s.Agent) + len(r.Method) + len(r.URL) + len(r.Referrer)
 
@@ -101,10 +105,6 @@ func (b *builder) add(t *batch, from *source, s *Sender, r *Request) {
 // take numbers the texts of a batch, and empties it.
 func (b *builder) take(t *batch) {
 	rows := b.rows[len(b.rows)-t.rows:]
-	for i := range rows {
-		v := &t.visitors[i]
-		t.senders[i] = t.clients.hashes[i].With(uint64(v.Source)<<32|uint64(v.Agent), uint64(v.Host)<<32|uint64(v.Forwarded))
-	}
 	var visitors, urls, referrers glance
 	b.takeVisitors(t, &visitors)
 	b.urls.take(&t.urls, t.rows, &urls)

@@ -4,13 +4,13 @@ import (
 	"encoding/binary"
 
 	"logmill/internal/parquetio"
+	"logmill/internal/prefetch"
 )
 
 // Dictionary is the distinct texts of one column of a segment, numbered from 0. They are valid UTF-8.
 type Dictionary struct {
 	page   []byte   // each text behind its length, as Parquet stores them
 	starts []uint32 // of each length in the page, and last the page's end
-	warmed byte     // keeps the compiler from dropping the loads of Warm
 }
 
 const lengthBytes = 4
@@ -33,11 +33,13 @@ func (d *Dictionary) Append(text []byte) int32 {
 	return int32(d.Len() - 1)
 }
 
-// Warm brings the texts of some rows into the processor's cache. A loop that does nothing else waits for many at once.
-func (d *Dictionary) Warm(numbers, rows []int32) {
+// Prefetch starts bringing the texts of some rows into the processor's cache.
+func (d *Dictionary) Prefetch(numbers, rows []int32) {
+	addresses := make([]uintptr, 0, 64)
 	for _, row := range rows {
-		d.warmed += d.page[d.starts[numbers[row]]] + d.page[d.starts[numbers[row]+1]-1]
+		addresses = append(addresses, prefetch.Address(&d.page[d.starts[numbers[row]]]))
 	}
+	prefetch.Lines(addresses)
 }
 
 // index finds the texts in the page, and reports whether it holds just so many.

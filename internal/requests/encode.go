@@ -7,7 +7,9 @@ import (
 	"sync"
 
 	"logmill/internal/parquetio"
+	"logmill/internal/prefetch"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
@@ -30,7 +32,6 @@ type encoder struct {
 	order, places           []int32
 	values, listed, scratch []byte
 	sorter                  urlSorter
-	warmed                  int32
 }
 
 var emptyFooter = sync.OnceValue(func() format.FileMetaData { return parquetio.NewFooter(parquet.SchemaOf(schema{})) })
@@ -39,7 +40,7 @@ var emptyFooter = sync.OnceValue(func() format.FileMetaData { return parquetio.N
 func (e *encoder) encode(b *builder, options *WriterOptions) (_ []byte, err error) {
 	if e.packer == nil {
 		e.packer, err = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),
-			zstd.WithEncoderCRC(false), zstd.WithWindowSize(256<<10))
+			zstd.WithEncoderCRC(false), zstd.WithWindowSize(64<<10))
 		if err != nil {
 			return nil, err
 		}
@@ -104,19 +105,19 @@ func (e *encoder) gather(b *builder, isPublic func(*Sender) bool) {
 	n := len(e.order)
 	times, bytes, millis := resized(e.times, n)[:n], resized(e.bytes, n)[:n], resized(e.millis, n)[:n]
 	method, status, url, referrer := resized(e.method, n)[:n], resized(e.status, n)[:n], resized(e.url, n)[:n], resized(e.referrer, n)[:n]
-	var warmed int32
+	var ahead [16]uintptr
 	for place, i := range e.order {
-		if place%batchRows == 0 { // a loop that does nothing else waits for many rows at once
-			for _, i := range e.order[place:min(place+batchRows, n)] {
-				warmed += b.rows[i].url
+		if place%len(ahead) == 0 && place+3*len(ahead) <= n {
+			for k, i := range e.order[place+2*len(ahead):][:len(ahead)] {
+				ahead[k] = prefetch.Address(&b.rows[i])
 			}
+			prefetch.Lines(ahead[:])
 		}
 		r := &b.rows[i]
 		times[place], bytes[place], millis[place] = 1000*(b.first+int64(r.second-int32(b.first))), r.bytes, r.millis
 		method[place], status[place] = r.methodAndStatus>>statusBits, r.methodAndStatus&(1<<statusBits-1)
 		url[place], referrer[place] = audiences*r.url+audienceOf[r.visitor], audiences*r.referrer+audienceOf[r.visitor]
 	}
-	e.warmed = warmed
 	e.times, e.bytes, e.millis, e.method, e.status, e.url, e.referrer = times, bytes, millis, method, status, url, referrer
 }
 
@@ -243,8 +244,12 @@ func (e *encoder) addColumn(c column, dictionary []byte, entries int, encoding f
 
 func (e *encoder) addPage(meta *format.ColumnMetaData, data []byte, p parquetio.Page) page {
 	p.Packed, p.Size = data, len(data)
-	if meta.Codec == format.Zstd {
+	switch meta.Codec {
+	case format.Zstd:
 		e.scratch = e.packer.EncodeAll(data, resized(e.scratch, len(data))[:0])
+		p.Packed = e.scratch
+	case format.Snappy:
+		e.scratch = s2.EncodeSnappy(resized(e.scratch, s2.MaxEncodedLen(len(data))), data)
 		p.Packed = e.scratch
 	}
 	e.file = p.Append(e.file, meta)

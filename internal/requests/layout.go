@@ -30,10 +30,13 @@ const (
 	columnCount
 )
 
-// codec is none for the columns of differences, which do not pack.
+// codec is none for differences, which do not pack. Only where it saves much is it worth the time that zstd takes.
 func (c column) codec() format.CompressionCodec {
-	if c == timeColumn || c == bytesColumn {
+	switch c {
+	case timeColumn, bytesColumn:
 		return format.Uncompressed
+	case clientColumn, referrerColumn, agentColumn:
+		return format.Snappy
 	}
 	return format.Zstd
 }

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"logmill/internal/mapreduce"
+	"logmill/internal/prefetch"
 	"logmill/internal/texthash"
 )
 
@@ -40,8 +41,13 @@ func (h *hashes) reset() {
 	h.count = 0
 }
 
+// home returns the address of a hash's first slot.
+func (h *hashes) home(hash texthash.Hash) uintptr {
+	return prefetch.Address(&h.slots[hash.High>>(h.shift&63)])
+}
+
 // glance gives each hash the number in its first slot, which is mostly right, and returns the places of those for which
-// it is not. With no branch in the loop, the processor waits for many slots at once.
+// it is not. The loop has no branch to mispredict.
 func (h *hashes) glance(wanted []texthash.Hash, g *glance) (missed []uint8) {
 	n := 0
 	for i, hash := range wanted {

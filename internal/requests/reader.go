@@ -8,6 +8,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -119,14 +120,17 @@ func (r *Reader) fetch(p *page) bool {
 }
 
 // unpack returns a page's content, in the memory of buffer.
-func (r *Reader) unpack(buffer []byte, p *page) []byte {
+func (r *Reader) unpack(buffer []byte, c column, p *page) []byte {
 	if !r.fetch(p) {
 		return buffer[:0]
 	}
 	const room = 64 // lets the library, and those who hash the text, take whole words
+	buffer = resized(buffer, p.Raw+room)
 	decoder, err := unpacker()
-	if err == nil {
-		buffer, err = decoder.DecodeAll(r.packed, resized(buffer, p.Raw+room)[:0])
+	if c.codec() == format.Snappy {
+		buffer, err = s2.Decode(buffer, r.packed)
+	} else if err == nil {
+		buffer, err = decoder.DecodeAll(r.packed, buffer[:0])
 	}
 	r.expect(err == nil && len(buffer) == p.Raw)
 	return buffer
@@ -179,13 +183,13 @@ func (r *Reader) load(one Columns) {
 }
 
 func (r *Reader) values(c column) []byte {
-	r.raw = r.unpack(r.raw, &r.contents.Values[c])
+	r.raw = r.unpack(r.raw, c, &r.contents.Values[c])
 	return r.raw
 }
 
 func (r *Reader) loadTexts(d *Dictionary, c column) {
 	p := &r.contents.Dictionaries[c]
-	d.page = r.unpack(d.page, p)
+	d.page = r.unpack(d.page, c, p)
 	r.expect(r.err == nil && d.index(p.Count))
 }
 
@@ -230,7 +234,7 @@ func (r *Reader) loadTimes() {
 
 func (r *Reader) loadStatuses() {
 	var statuses [1 << statusBits]int32
-	r.raw = r.unpack(r.raw, &r.contents.Dictionaries[statusColumn])
+	r.raw = r.unpack(r.raw, statusColumn, &r.contents.Dictionaries[statusColumn])
 	for i := range min(len(r.raw)/4, len(statuses)) {
 		statuses[i] = int32(binary.LittleEndian.Uint32(r.raw[4*i:]))
 	}

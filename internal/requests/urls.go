@@ -6,6 +6,7 @@ import (
 
 	"logmill/internal/mapreduce"
 	"logmill/internal/parquetio"
+	"logmill/internal/prefetch"
 	"logmill/internal/secrets"
 	"logmill/internal/textsort"
 )
@@ -77,7 +78,6 @@ type urlSorter struct {
 	items, spare []textsort.Item
 	places       []int32 // by use
 	scratch      [1 << 10]byte
-	warmed       uint32 // keeps the compiler from dropping loads
 }
 
 // sort takes each row's use of the list: its URL's number times audiences, plus its audience. It replaces those by
@@ -95,10 +95,13 @@ func (s *urlSorter) sort(l *urlList, uses []int32, screens bool) (page []byte, c
 	page = resized(s.page, len(l.entries))[:0]
 	var last []byte
 	for i, item := range s.items {
-		if i%batchRows == 0 { // a loop that does nothing else waits for many texts at once
-			for _, item := range s.items[i:min(i+batchRows, len(s.items))] {
-				s.warmed += l.tag(item) + uint32(l.entries[wordBytes*item.At+item.Length-1])
+		if i%8 == 0 && i+24 <= len(s.items) {
+			var ahead [16]uintptr
+			for k, item := range s.items[i+16:][:8] {
+				ahead[2*k] = prefetch.Address(&l.entries[wordBytes*item.At-1])
+				ahead[2*k+1] = ahead[2*k] + uintptr(item.Length)
 			}
+			prefetch.Lines(ahead[:])
 		}
 		if text := l.text(item); i == 0 || !bytes.Equal(text, last) {
 			page, last = parquetio.AppendText(page, text), text

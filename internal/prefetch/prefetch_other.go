@@ -1,0 +1,6 @@
+//go:build !amd64 || purego
+
+package prefetch
+
+// Lines does nothing here. The processor still overlaps the loads of a batch.
+func Lines([]uintptr) {}
