@@ -103,7 +103,8 @@ func (s *storing) isPublic(sender *requests.Sender) bool {
 // mask leaves whole only the client of a crawler that cannot be a person, and the trusted proxies before it.
 func (s *storing) mask(sender *requests.Sender) {
 	day, _, _ := civil.DayAround(s.request.Time, s.rules.Jobs.Zone)
-	id := s.identifier.Identify(sender.Client, sender.Forwarded, sender.Agent, day)
+	var id rules.Identity
+	s.identifier.Identify(&id, sender.Client, sender.Forwarded, sender.Agent, day)
 	switch {
 	case id.Masked:
 		sender.Client, sender.Forwarded = s.identifier.MaskChain(sender.Client, sender.Forwarded)

@@ -100,7 +100,8 @@ func (d *day) emitPieces(s *requests.Segment, segment int, o *observer, out *map
 			hit.Referrer = o.referrers[s.Referrer[row]]
 			p.Evidence.Add(&hit)
 		}
-		id := o.IdentifyNamed(s.Clients.At(v.Client), s.Forwards.At(v.Forwarded), o.named[v.Agent], d.date)
+		var id rules.Identity
+		o.IdentifyNamed(&id, s.Clients.At(v.Client), s.Forwards.At(v.Forwarded), o.named[v.Agent], d.date)
 		var name string
 		if id.Crawler != nil {
 			if name = id.Crawler.Name; !id.Crawler.Listed {

@@ -44,7 +44,8 @@ func (c *Classifier) Complete() {
 	if len(r.Host) > 0 {
 		site = c.siteOf(r.Host)
 	}
-	id := c.Identify(r.Client, r.Forwarded, r.Agent, c.day)
+	var id Identity
+	c.Identify(&id, r.Client, r.Forwarded, r.Agent, c.day)
 	if c.Names != nil && id.Crawler != nil && !id.Crawler.Listed && !c.Names[id.Crawler.Name] {
 		id.Crawler = OtherRobot
 	}

@@ -33,24 +33,31 @@ func (r *Rules) NewIdentifier(memory int64) (*Identifier, error) {
 }
 
 // Identify resolves the client, names and verifies the crawler, and masks the client, in that order.
-func (i *Identifier) Identify(peer, forwarded, agent []byte, day jobs.Date) Identity {
-	return i.IdentifyNamed(peer, forwarded, i.Name(agent, nil), day)
+func (i *Identifier) Identify(id *Identity, peer, forwarded, agent []byte, day jobs.Date) {
+	id.Client = i.Resolve(peer, forwarded)
+	id.Crawler = i.Name(agent, id.Client)
+	i.verifyAndMask(id, day)
 }
 
 // IdentifyNamed is Identify for an agent that is known to name a crawler, or nil.
-func (i *Identifier) IdentifyNamed(peer, forwarded []byte, byAgent *crawler.Crawler, day jobs.Date) (id Identity) {
+func (i *Identifier) IdentifyNamed(id *Identity, peer, forwarded []byte, byAgent *crawler.Crawler, day jobs.Date) {
 	id.Client, id.Crawler = i.Resolve(peer, forwarded), byAgent
 	if byAgent == nil {
 		id.Crawler = i.Name(nil, id.Client)
 	}
+	i.verifyAndMask(id, day)
+}
+
+func (i *Identifier) verifyAndMask(id *Identity, day jobs.Date) {
+	id.Verification = crawler.Unverified
 	if id.Crawler != nil {
 		id.Verification = i.rules.Verifier.Verify(id.Crawler, id.Client, int32(day))
 	}
-	if i.rules.Masks(id.Crawler, id.Verification) {
+	id.Masked = i.rules.Masks(id.Crawler, id.Verification)
+	if id.Masked {
 		i.masked = client.Mask(i.masked[:0], id.Client)
-		id.Client, id.Masked = i.masked, true
+		id.Client = i.masked
 	}
-	return id
 }
 
 // Kind is what a request is taken for when its visitor's day cannot be seen.
