@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -42,8 +43,8 @@ func (tx *Tx) commit(ctx context.Context) error {
 	}
 	var staged []string
 	for name, file := range tx.files {
-		if file.Run == tx.run {
-			staged = append(staged, next.dir.staged(tx.run, name))
+		if changeOf(file.Run) == tx.run {
+			staged = append(staged, next.dir.staged(file.Run, name))
 		}
 	}
 	if err := next.store.Sync(ctx, staged); err != nil {
@@ -89,13 +90,9 @@ func (tx *Tx) claim(ctx context.Context, number int) error {
 
 // publish moves into place whatever the commit's run still has staged. Any number of runs may do so at once.
 func (s *Snapshot) publish(ctx context.Context) error {
-	entries, err := listIfAny(ctx, s.store, s.dir.run(s.run))
+	waiting, err := s.listStaged(ctx)
 	if err != nil {
 		return err
-	}
-	waiting := map[string]bool{}
-	for _, entry := range entries {
-		waiting[hdfsio.Base(entry.Path)] = true
 	}
 	var calls errgroup.Group
 	calls.SetLimit(parallelCalls)
@@ -107,12 +104,12 @@ func (s *Snapshot) publish(ctx context.Context) error {
 	}
 	moved := map[string]string{} // one file of each folder, which is enough to sync
 	for name, file := range s.Files {
-		if file.Run != s.run || strings.HasPrefix(name, Private) || !waiting[stagedBase(name)] {
+		if strings.HasPrefix(name, Private) || !waiting[file.Run][stagedBase(name)] {
 			continue
 		}
 		moved[path.Dir(name)] = s.dir.join(name)
 		calls.Go(func() error {
-			err := s.store.Rename(hdfsio.WithReaders(ctx, readersOf(name, s.Readers)), s.dir.staged(s.run, name), s.dir.join(name))
+			err := s.store.Rename(hdfsio.WithReaders(ctx, readersOf(name, s.Readers)), s.dir.staged(file.Run, name), s.dir.join(name))
 			if errors.Is(err, fs.ErrNotExist) {
 				return nil // another run moved it
 			}
@@ -125,40 +122,75 @@ func (s *Snapshot) publish(ctx context.Context) error {
 	return s.store.Sync(ctx, slices.Sorted(maps.Values(moved)))
 }
 
-// sweep deletes what the commit left unused: replaced state, and the files of attempts and runs that died or lost a
-// race. It ignores errors, since every commit tries again.
-func (s *Snapshot) sweep(ctx context.Context) {
-	inUse := map[string]map[string]bool{s.run: {stagedBase(manifestName): true}}
+// listStaged returns what lies in the folders in which the commit's run and its tasks staged files to be published.
+func (s *Snapshot) listStaged(ctx context.Context) (map[string]map[string]bool, error) {
+	byRun := map[string]map[string]bool{}
 	for name, file := range s.Files {
-		if strings.HasPrefix(name, Private) {
-			if inUse[file.Run] == nil {
-				inUse[file.Run] = map[string]bool{}
-			}
-			inUse[file.Run][stagedBase(name)] = true
+		if changeOf(file.Run) == s.run && !strings.HasPrefix(name, Private) && byRun[file.Run] == nil {
+			byRun[file.Run] = map[string]bool{}
 		}
 	}
-	runs, _ := s.store.List(ctx, s.dir.join(stateFolder, runsFolder))
 	var calls errgroup.Group
 	calls.SetLimit(parallelCalls)
-	for _, entry := range runs {
-		run := hdfsio.Base(entry.Path)
-		if number, ours := runNumber(run); !ours || number > s.number {
-			continue
-		}
+	for run, found := range byRun {
 		calls.Go(func() error {
-			if inUse[run] == nil {
-				return s.store.Remove(ctx, entry.Path)
-			}
-			files, err := s.store.List(ctx, entry.Path)
-			for _, file := range files {
-				if !inUse[run][hdfsio.Base(file.Path)] {
-					err = errors.Join(err, s.store.Remove(ctx, file.Path))
-				}
+			entries, err := listIfAny(ctx, s.store, s.dir.run(run))
+			for _, entry := range entries {
+				found[hdfsio.Base(entry.Path)] = true
 			}
 			return err
 		})
 	}
+	return byRun, calls.Wait()
+}
+
+// sweep deletes what the commit left unused: replaced state, and the files of attempts and runs that died or lost a
+// race. It ignores errors, since every commit tries again.
+func (s *Snapshot) sweep(ctx context.Context) {
+	// These are paths below the folder of all runs: true for a folder that holds something in use, and false for a file in use.
+	inUse := map[string]bool{s.run: true, path.Join(s.run, stagedBase(manifestName)): false}
+	for name, file := range s.Files {
+		if strings.HasPrefix(name, Private) {
+			inUse[changeOf(file.Run)], inUse[file.Run] = true, true
+			inUse[path.Join(file.Run, stagedBase(name))] = false
+		}
+	}
+	runs, _ := s.store.List(ctx, s.dir.join(stateFolder, runsFolder))
+	var level []string
+	for _, entry := range runs {
+		run := hdfsio.Base(entry.Path)
+		if number, ours := runNumber(run); ours && number <= s.number {
+			level = append(level, run)
+		}
+	}
+	for len(level) > 0 {
+		level = s.sweepLevel(ctx, level, inUse)
+	}
+}
+
+// sweepLevel deletes those of some paths that are not in use, and returns the contents of the folders that are.
+func (s *Snapshot) sweepLevel(ctx context.Context, paths []string, inUse map[string]bool) (below []string) {
+	var mu sync.Mutex
+	var calls errgroup.Group
+	calls.SetLimit(parallelCalls)
+	for _, name := range paths {
+		switch isFolder, used := inUse[name]; {
+		case !used:
+			calls.Go(func() error { return s.store.Remove(ctx, s.dir.run(name)) })
+		case isFolder:
+			calls.Go(func() error {
+				entries, err := s.store.List(ctx, s.dir.run(name))
+				mu.Lock()
+				defer mu.Unlock()
+				for _, entry := range entries {
+					below = append(below, path.Join(name, hdfsio.Base(entry.Path)))
+				}
+				return err
+			})
+		}
+	}
 	_ = calls.Wait()
+	return below
 }
 
 // missingFolders returns a local path and those of its parents that do not exist, deepest first.

@@ -6,8 +6,6 @@ import (
 	"maps"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"logmill/hdfsio"
 )
 
@@ -17,19 +15,19 @@ type Fork struct {
 	Number, Format int // of the base
 	BaseRun        string
 	BaseFiles      map[string]File
+	Run            string
 	Staged         Branch
 	Readers        hdfsio.Readers
 }
 
-// Branch is how some files differ from others, and the run that staged the new ones.
+// Branch is how some files differ from others.
 type Branch struct {
-	Run     string
 	Files   map[string]File
 	Removed []string
 }
 
-func branchOf(run string, from, to map[string]File) Branch {
-	b := Branch{Run: run, Files: map[string]File{}}
+func branchOf(from, to map[string]File) Branch {
+	b := Branch{Files: map[string]File{}}
 	for name, file := range to {
 		if from[name] != file {
 			b.Files[name] = file
@@ -43,11 +41,18 @@ func branchOf(run string, from, to map[string]File) Branch {
 	return b
 }
 
+func (b Branch) applyTo(files map[string]File) {
+	maps.Copy(files, b.Files)
+	for _, name := range b.Removed {
+		delete(files, name)
+	}
+}
+
 // Fork waits until all that is staged is in the store. Nothing else may use the change meanwhile.
 func (tx *Tx) Fork() (Fork, error) {
 	base := tx.base
 	tx.forked = true
-	return Fork{base.Dir(), base.number, base.format, base.run, base.Files, branchOf(tx.run, base.Files, tx.files), tx.readers}, tx.held.wait()
+	return Fork{base.Dir(), base.number, base.format, base.run, base.Files, tx.run, branchOf(base.Files, tx.files), tx.readers}, tx.held.wait()
 }
 
 // Begin starts an attempt's own change, which stages its files in a folder of its own within the forked one's.
@@ -55,35 +60,26 @@ func (tx *Tx) Fork() (Fork, error) {
 func (f *Fork) Begin(ctx context.Context, store hdfsio.Store) *Tx {
 	tx := newTx(ctx, &Snapshot{store: store, dir: folder(f.Dir), number: f.Number, format: f.Format, run: f.BaseRun,
 		small: &smallParts{files: map[Part]*PartFile{}}, manifest: manifest{Files: f.BaseFiles}})
-	tx.run, tx.readers, tx.files = f.Staged.Run+"/task-"+strings.ToLower(rand.Text()[:10]), f.Readers, f.files()
+	tx.run, tx.readers, tx.files = f.Run+"/task-"+strings.ToLower(rand.Text()[:10]), f.Readers, f.files()
 	return tx
 }
 
 func (f *Fork) files() map[string]File {
 	files := map[string]File{}
 	maps.Copy(files, f.BaseFiles)
-	maps.Copy(files, f.Staged.Files)
-	for _, name := range f.Staged.Removed {
-		delete(files, name)
-	}
+	f.Staged.applyTo(files)
 	return files
 }
 
 // End returns what an attempt has done, once its files are in the store.
 func (f *Fork) End(attempt *Tx) (Branch, error) {
-	return branchOf(attempt.run, f.files(), attempt.files), attempt.held.wait()
+	return branchOf(f.files(), attempt.files), attempt.held.wait()
 }
 
-// Join takes an attempt's work into the change that it was forked from.
-func (tx *Tx) Join(ctx context.Context, b Branch) error {
-	for _, name := range b.Removed {
-		tx.Remove(name)
-	}
-	moves, ctx := errgroup.WithContext(ctx)
-	moves.SetLimit(parallelCalls)
-	for name, file := range b.Files {
-		file.Run = tx.run
-		moves.Go(func() error { return tx.Adopt(ctx, name, file, tx.base.dir.run(b.Run)) })
-	}
-	return moves.Wait()
+// Join takes an attempt's work into the change that it was forked from. Its files stay in the attempt's folder, from
+// which the commit publishes them.
+func (tx *Tx) Join(b Branch) {
+	tx.mu.Lock()
+	defer tx.mu.Unlock()
+	b.applyTo(tx.files)
 }

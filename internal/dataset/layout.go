@@ -62,7 +62,7 @@ func (f folder) commit(number int) string {
 
 func (f folder) run(run string) string { return f.join(stateFolder, runsFolder, run) }
 
-// staged returns where a run writes a file. A run's folder is flat, which keeps syncing it cheap.
+// staged returns where a run writes a file. It makes no folders for the name, which keeps syncing cheap.
 func (f folder) staged(run, name string) string {
 	return hdfsio.Join(f.run(run), stagedBase(name))
 }
@@ -72,6 +72,12 @@ func stagedBase(name string) string {
 		return strings.ReplaceAll(rest, "/", ".")
 	}
 	return strings.ReplaceAll(name, "/", ".") + stagedSuffix
+}
+
+// changeOf returns the run of the change that a run belongs to. A task's attempt stages its files as the run CHANGE/task-ID.
+func changeOf(run string) string {
+	change, _, _ := strings.Cut(run, "/")
+	return change
 }
 
 // runNumber returns the commit number that a run's folder was staged for.

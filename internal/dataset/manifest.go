@@ -15,7 +15,7 @@ import (
 
 // File is a manifest's record of one file.
 type File struct {
-	Run  string `json:"run"` // the run that wrote it
+	Run  string `json:"run"` // the run that wrote it, which names the folder that it was staged in
 	Size int64  `json:"size"`
 	Sum  uint64 `json:"xxh3,string"`
 }

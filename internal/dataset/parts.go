@@ -88,7 +88,7 @@ func (s *Snapshot) openVerified(ctx context.Context, part Part) (*PartFile, erro
 // verifyOnce reads a large part against its checksum, unless this change wrote it or it has passed before.
 func (s *Snapshot) verifyOnce(part Part, file hdfsio.File) error {
 	info := file.Info()
-	if earlier, _ := s.small.verified.Load(part); earlier == info || s.held != nil && part.Run == s.run {
+	if earlier, _ := s.small.verified.Load(part); earlier == info || s.held != nil && changeOf(part.Run) == s.run {
 		return nil
 	}
 	body, hash := file.Range(0, info.Size), xxh3.New()

@@ -48,7 +48,7 @@ func (tx *Tx) restrictKept(ctx context.Context) error {
 	calls.SetLimit(parallelCalls)
 	for name, file := range tx.files {
 		path := base.dir.join(name)
-		if file.Run == tx.run {
+		if changeOf(file.Run) == tx.run {
 			continue
 		} else if strings.HasPrefix(name, Private) {
 			path = base.dir.staged(file.Run, name)

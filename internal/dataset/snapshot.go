@@ -118,7 +118,7 @@ func (s *Snapshot) open(ctx context.Context, name string, file File) (hdfsio.Fil
 		return memoryFile{bytes.NewReader(data), s.dir.staged(file.Run, name)}, nil
 	}
 	private := strings.HasPrefix(name, Private)
-	if private || strings.HasPrefix(s.run, file.Run) { // a task's run is named after the one that it was forked from
+	if private || changeOf(file.Run) == changeOf(s.run) {
 		opened, err := s.store.Open(ctx, s.dir.staged(file.Run, name))
 		if private || !errors.Is(err, fs.ErrNotExist) {
 			return opened, s.dir.explain(err)

@@ -16,6 +16,7 @@ import (
 	"github.com/maxmind/mmdbwriter/mmdbtype"
 
 	"logmill/hdfsio"
+	"logmill/internal/dataset"
 	"logmill/internal/mapreduce"
 	"logmill/internal/query"
 	"logmill/internal/settings"
@@ -65,10 +66,18 @@ func (w *twins) do(command func(context.Context, Options) (any, error), change f
 			w.Errorf("no job was to %s: %q", name, w.cluster.Jobs)
 		}
 	}
-	for _, pattern := range []string{"task-*", "scratch-*"} {
-		if left, _ := filepath.Glob(filepath.Join(w.there, "state/runs/*", pattern)); left != nil {
-			w.Errorf("the tasks' own files are left: %v", left)
-		}
+	w.wantOnlyStateInUse()
+}
+
+// wantOnlyStateInUse fails if scratch files, or those of attempts that did not count, are left.
+func (w *twins) wantOnlyStateInUse() {
+	w.Helper()
+	snapshot, err := dataset.Open(w.Context(), testStore, w.there)
+	check(w.T, err)
+	left, err := hdfsio.Expand(w.Context(), testStore, []string{filepath.Join(w.there, "state/runs")}, nil)
+	check(w.T, err)
+	if got, want := len(left.Files)+len(left.Skipped), len(snapshot.Names(dataset.Private))+1; got != want { // and the manifest
+		w.Errorf("the runs' folders hold %d files, of which %d are in use: %v", got, want, left)
 	}
 }
 

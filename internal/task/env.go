@@ -7,7 +7,6 @@ package task
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 
@@ -16,6 +15,7 @@ import (
 	"logmill/internal/mapreduce"
 	"logmill/internal/requests"
 	"logmill/internal/rules"
+	"logmill/internal/tempfile"
 	"logmill/jobs"
 )
 
@@ -117,12 +117,12 @@ func (b *brief) open(ctx context.Context, store hdfsio.Store, available []*jobs.
 	}
 	spec.Settings.Networks = nil
 	for _, shared := range b.Networks {
-		path, err := fetch(ctx, store, shared)
+		file, err := fetch(ctx, store, shared)
 		if err != nil {
 			return nil, err
 		}
-		defer os.Remove(path) // the rules have it open by then
-		spec.Settings.Networks = append(spec.Settings.Networks, path)
+		defer file.Close() // the rules have it open by then
+		spec.Settings.Networks = append(spec.Settings.Networks, file.Path)
 	}
 	if e.Rules, err = rules.New(ctx, spec); err != nil {
 		return nil, err
@@ -134,17 +134,21 @@ func (b *brief) open(ctx context.Context, store hdfsio.Store, available []*jobs.
 	return e, err
 }
 
-func fetch(ctx context.Context, store hdfsio.Store, from string) (path string, err error) {
+// fetch copies a file to this machine.
+func fetch(ctx context.Context, store hdfsio.Store, from string) (*tempfile.File, error) {
 	data, err := hdfsio.ReadFile(ctx, store, from)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	file, err := os.CreateTemp("", "logmill-networks-")
+	file, err := tempfile.NewWithPath("")
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	_, err = file.Write(data)
-	return file.Name(), errors.Join(err, file.Close())
+	if _, err := file.Write(data); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
 }
 
 func (e *Env) setLimits(limits mapreduce.Limits) {

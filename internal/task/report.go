@@ -87,9 +87,7 @@ func Gather[Result any](ctx context.Context, env *Env, output *mapreduce.Shuffle
 			if err := decode(data, &r); err != nil {
 				return err
 			}
-			if err := r.applyTo(ctx, env); err != nil {
-				return err
-			}
+			r.applyTo(env)
 			results = append(results, r.Result)
 		}
 		return nil
@@ -97,7 +95,7 @@ func Gather[Result any](ctx context.Context, env *Env, output *mapreduce.Shuffle
 	return results, err
 }
 
-func (r *report[Result]) applyTo(ctx context.Context, env *Env) error {
+func (r *report[Result]) applyTo(env *Env) {
 	for _, info := range r.Dropped {
 		env.Requests.Index.Remove(info)
 	}
@@ -107,5 +105,5 @@ func (r *report[Result]) applyTo(ctx context.Context, env *Env) error {
 	if env.Rules != nil && env.Rules.DNS != nil {
 		env.Rules.DNS.TakeIn(r.Answers, r.DNSFailures)
 	}
-	return env.Tx.Join(ctx, r.Branch)
+	env.Tx.Join(r.Branch)
 }
