@@ -165,16 +165,25 @@ func (b *hdfsBackend) rename(ctx context.Context, from, to string) error {
 				return nil
 			}
 		}
-		if err := b.protocol.mkdirs(ctx, path.Dir(to)); err != nil {
-			return err
-		}
 		unclear = true
 		err := b.protocol.move(ctx, from, to)
-		if refusal, ok := errors.AsType[*javaError](err); ok && refusal.class == "IOException" {
+		if errors.Is(err, fs.ErrNotExist) || isBareRefusal(err) { // the target's folder may be missing
+			if err = b.protocol.mkdirs(ctx, path.Dir(to)); err != nil {
+				return err
+			}
+			err = b.protocol.move(ctx, from, to)
+		}
+		if isBareRefusal(err) {
 			return finalError{err} // a folder is in the way
 		}
 		return err
 	})
+}
+
+// isBareRefusal reports whether a server has refused a call without a class of exception that says why.
+func isBareRefusal(err error) bool {
+	refusal, ok := errors.AsType[*javaError](err)
+	return ok && refusal.class == "IOException"
 }
 
 func (b *hdfsBackend) claim(ctx context.Context, name string, data []byte) error {

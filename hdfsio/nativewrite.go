@@ -21,11 +21,15 @@ type writers struct {
 	busy    atomic.Int32
 
 	mu      sync.Mutex
-	clients [3]*hdfs.Client
+	clients [7]*hdfs.Client
+	idle    *time.Timer
 	stopped bool // closed, or the NameNode took no further connection
 }
 
-// get returns nil if the first connection must do.
+// writersIdle is how long unused writers are kept. Each calls the NameNode once a second for as long as it is open.
+const writersIdle = time.Second
+
+// get returns nil if the first connection must do. The caller is counted in busy.
 func (w *writers) get(i int) *hdfs.Client {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -34,18 +38,39 @@ func (w *writers) get(i int) *hdfs.Client {
 		w.clients[i], _, err = newClient(w.options)
 		w.stopped = err != nil
 	}
+	if w.idle == nil {
+		w.idle = time.AfterFunc(writersIdle, w.closeIfIdle)
+	} else {
+		w.idle.Reset(writersIdle)
+	}
 	return w.clients[i]
+}
+
+func (w *writers) closeIfIdle() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.busy.Load() > 0 {
+		w.idle.Reset(writersIdle)
+	} else {
+		w.disconnect()
+	}
 }
 
 func (w *writers) close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.stopped = true
+	w.disconnect()
+}
+
+// disconnect needs the mutex.
+func (w *writers) disconnect() {
 	for _, client := range w.clients {
 		if client != nil {
 			go client.Close() // it waits for any call that is stuck
 		}
 	}
+	clear(w.clients[:])
 }
 
 // change is a call that spreads over the connections.

@@ -5,6 +5,7 @@ package hdfsio
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/url"
 )
@@ -37,6 +38,15 @@ func (s *Stores) HDFSUser(ctx context.Context, path string) (string, error) {
 		return n.client.User(), nil
 	}
 	return hadoopUser(), nil
+}
+
+// Upload writes an hdfs:// file in place. Unlike [Stores.Create], it needs no temporary copy of the content.
+func (s *Stores) Upload(ctx context.Context, path string, content *io.SectionReader) error {
+	b, err := s.routeHDFS(ctx, path)
+	if err != nil {
+		return err
+	}
+	return pathError("write", path, b.upload(ctx, nameOf(path), content))
 }
 
 // MakePrivate makes an hdfs:// folder, and any missing parents, that only its owner can enter.

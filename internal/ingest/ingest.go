@@ -84,7 +84,7 @@ func (r *Result) Close() {
 func Read(ctx context.Context, o Options, p *plan.Plan) (r *Result, err error) {
 	r = &Result{Weeks: map[jobs.Date]int64{}, Tally: rules.NewTally()}
 	s := spec{Rules: o.Rules, Names: o.Names, KeepGoing: o.KeepGoing, Run: o.Run, Staging: o.Staging}
-	work := mapreduce.Work{Folder: o.Staging.Folder}
+	work := mapreduce.Work{Folder: o.Staging.Folder, Followed: o.Rules.Settings.KeepsRequests()}
 	for i, reading := range p.Readings {
 		r.Logs = append(r.Logs, &Log{Reading: reading})
 		s.Logs = append(s.Logs, input{Log: reading.Log, SkipBefore: reading.Entry.SkipBefore})

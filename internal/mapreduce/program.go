@@ -83,6 +83,8 @@ type Work struct {
 	Folder string
 	// Progress counts the bytes of storage read, towards the sum of the splits' Bytes.
 	Progress *atomic.Int64
+	// Followed tells a cluster that another job is likely to come straight after this one.
+	Followed bool
 }
 
 // Runner maps and shuffles.

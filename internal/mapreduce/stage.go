@@ -66,6 +66,9 @@ type Cluster interface {
 	Reaches(path string) bool
 	// Submit returns a job's output, which the caller closes.
 	Submit(ctx context.Context, job Job) (*Shuffle, error)
+	// Session returns the Cluster for some jobs that are submitted one after another, and so can share what is shipped.
+	// It may use the store's connections. Call end once the jobs' output is closed.
+	Session(store hdfsio.Store) (session Cluster, end func())
 	// Serve returns at once, unless this process is a task. Then it does the task, and exits.
 	Serve(ctx context.Context, load Loader)
 }

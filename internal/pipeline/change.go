@@ -86,6 +86,8 @@ type change struct {
 	requests *requests.Store
 	// env holds all these for the steps.
 	env *task.Env
+	// endSession is nil without a cluster.
+	endSession func()
 
 	// unsettled is what the command has done to the requests.
 	unsettled overlap.Change
@@ -119,7 +121,10 @@ func newChange(o Options) (*change, error) {
 		c.Now = c.started
 	}
 	c.env = &task.Env{Store: c.Store, Limits: c.limits(), ClusterFrom: c.ClusterFrom, Warn: func(message string) { c.warnf("%s", message) }}
-	c.env.Cluster, _ = c.Runner.(mapreduce.Cluster)
+	if cluster, ok := c.Runner.(mapreduce.Cluster); ok {
+		c.env.Cluster, c.endSession = cluster.Session(c.Store)
+		c.Runner = c.env.Cluster
+	}
 	return c, nil
 }
 
@@ -131,6 +136,9 @@ func Loader(available []*jobs.Job) mapreduce.Loader {
 // end frees what the change holds, and returns its summary unless it failed.
 func (c *change) end(err error) (*Summary, error) {
 	c.closeLasting()
+	if c.endSession != nil {
+		c.endSession()
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func (j *job) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, j.mapred, args...)
 	cmd.Env = append(os.Environ(),
 		"HADOOP_ROOT_LOGGER=INFO,console", // the job's id is only in the log
-		"HADOOP_CLIENT_OPTS="+quickJVM+" "+os.Getenv("HADOOP_CLIENT_OPTS"))
+		"JAVA_TOOL_OPTIONS="+quickJVM+" "+os.Getenv("JAVA_TOOL_OPTIONS"))
 	isolate(cmd)
 	return cmd
 }
@@ -55,7 +55,7 @@ func (j *job) streamingArgs() []string {
 		reducer = "NONE"
 	}
 	return slices.Concat([]string{"streaming"}, defines(j.jobSettings()), []string{
-		"-files", j.stage.path(binaryFile) + "," + j.stage.path(briefFile),
+		"-files", j.session.binary() + "," + j.stage.path(briefFile),
 		"-inputformat", "org.apache.hadoop.mapred." + format,
 		"-partitioner", "org.apache.hadoop.mapred.lib.BinaryPartitioner",
 		"-input", j.stage.path(manifestFile), "-output", j.stage.path(outputFolder), "-lazyOutput",
@@ -105,7 +105,7 @@ type clientLog struct {
 
 type clientFacts struct {
 	jobID, trackingURL string
-	over               bool     // the cluster has ended the job
+	endState           string   // FAILED or KILLED, if the cluster has ended the job so
 	retrying           string   // the server that the client cannot reach, if any
 	complaints         []string // the last few lines that are not routine
 }
@@ -126,10 +126,10 @@ func (l *clientLog) read(from io.Reader) {
 		jobID    = regexp.MustCompile(`(?:Submitting tokens for job|Running job): (job_\w+)`)
 		tracking = regexp.MustCompile(`The url to track the job: (\S+)`)
 		retrying = regexp.MustCompile(`Retrying connect to server: (\S+)\. `)
-		over     = regexp.MustCompile(`Job job_\w+ failed with state`)
+		over     = regexp.MustCompile(`Job job_\w+ failed with state (\w+)`)
 		prefix   = regexp.MustCompile(`^[\d/-]+[ T][\d:,.]+ (\w+) \S+: `)
 		// Counters and stack frames are indented.
-		routine = regexp.MustCompile(`^(\s|$|Streaming Command Failed|Try -help|packageJobJar)`)
+		routine = regexp.MustCompile(`^(\s|$|Streaming Command Failed|Try -help|packageJobJar|Picked up JAVA_TOOL_OPTIONS|.* VM warning: Options -Xverify)`)
 	)
 	lines := bufio.NewReader(from)
 	for {
@@ -137,12 +137,11 @@ func (l *clientLog) read(from io.Reader) {
 		line = strings.TrimRight(line[:min(len(line), maxLogLine)], "\r\n")
 		l.mu.Lock()
 		facts := &l.facts
-		for pattern, fact := range map[*regexp.Regexp]*string{jobID: &facts.jobID, tracking: &facts.trackingURL, retrying: &facts.retrying} {
+		for pattern, fact := range map[*regexp.Regexp]*string{jobID: &facts.jobID, tracking: &facts.trackingURL, retrying: &facts.retrying, over: &facts.endState} {
 			if match := pattern.FindStringSubmatch(line); match != nil {
 				*fact = match[1]
 			}
 		}
-		facts.over = facts.over || over.MatchString(line)
 		level := ""
 		if match := prefix.FindStringSubmatch(line); match != nil {
 			level, line = match[1], line[len(match[0]):]

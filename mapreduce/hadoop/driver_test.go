@@ -1,11 +1,14 @@
 package hadoop
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -69,6 +72,66 @@ func TestJobSettingsRespectTheClustersAndTheUsers(t *testing.T) {
 		if got[key] != want {
 			t.Errorf("%s is %q, not %q", key, got[key], want)
 		}
+	}
+}
+
+func TestOnlyALoneTaskRunsInItsMaster(t *testing.T) {
+	const home = "HADOOP_MAPRED_HOME=/opt/hadoop"
+	roomy := capacity{TotalMB: 5120}
+	for name, c := range map[string]struct {
+		change        func(*job)
+		user, cluster map[string]string
+		size          capacity
+		want          bool
+	}{
+		"a lone task":             {size: roomy, want: true},
+		"the usual environment":   {size: roomy, cluster: map[string]string{"mapreduce.map.env": home, "yarn.app.mapreduce.am.env": home}, want: true},
+		"the tasks' environment":  {size: roomy, cluster: map[string]string{"mapreduce.map.env": home}},
+		"a setting for the tasks": {size: roomy, user: map[string]string{"mapreduce.map.maxattempts": "9"}},
+		"turned off":              {size: roomy, user: map[string]string{keyUber: "false"}},
+		"small containers":        {size: roomy, cluster: map[string]string{keyLargestContainer: "2048"}},
+		"a small cluster":         {size: capacity{TotalMB: 4096}},
+		"an unknown cluster":      {},
+		"another job follows":     {size: roomy, change: func(j *job) { j.last = false }},
+		"two tasks":               {size: roomy, change: func(j *job) { j.tasks = append(j.tasks, nil) }},
+		"a reducer":               {size: roomy, change: func(j *job) { j.reducers = 1 }},
+	} {
+		j := job{Runner: Runner{Settings: c.user}, site: siteOf(c.user, c.cluster), size: taskSize{containerMB: 2048, workers: 2},
+			tasks: make([][]mapreduce.Split, 1), last: true}
+		if c.change != nil {
+			c.change(&j)
+		}
+		j.inMaster = j.fitsInMaster(c.size)
+		if got := j.jobSettings(); got[keyUber] != fmt.Sprint(c.want) || (got["yarn.app.mapreduce.am.resource.mb"] == "2304") != c.want {
+			t.Errorf("%s: %v", name, got)
+		}
+	}
+}
+
+func TestAProgramRunsWithoutItsSymbols(t *testing.T) {
+	const script = "#!/bin/sh\n"
+	if size := runningSize(strings.NewReader(script), int64(len(script))); size != int64(len(script)) {
+		t.Errorf("a script is cut to %d bytes", size)
+	}
+	if runtime.GOOS != "linux" {
+		t.Skip("only ELF programs are cut")
+	}
+	folder := t.TempDir()
+	whole, cut := filepath.Join(folder, "whole"), filepath.Join(folder, "cut")
+	if output, err := exec.Command("go", "build", "-o", whole, "../../scripts/genlog").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	program, err := os.ReadFile(whole)
+	if err != nil {
+		t.Fatal(err)
+	}
+	size := runningSize(bytes.NewReader(program), int64(len(program)))
+	if err := os.WriteFile(cut, program[:size], 0o700); err != nil {
+		t.Fatal(err)
+	}
+	output, err := exec.Command(cut, "-lines", "3").Output()
+	if err != nil || bytes.Count(output, []byte("\n")) != 3 || size > int64(len(program))*4/5 {
+		t.Errorf("%d of %d bytes printed %q (%v)", size, len(program), output, err)
 	}
 }
 
@@ -145,7 +208,7 @@ Streaming Command Failed!`))
   Error: subprocess failed with code 2
   Job job_17_0003 failed with state FAILED due to: Task failed
   The tasks' logs are at http://rm:8088/proxy/application_17_0003/`
-	if got := clientFailure(errors.New("exit status 1"), facts, nil).Error(); got != want || facts.jobID != "job_17_0003" || !facts.over {
+	if got := clientFailure(errors.New("exit status 1"), facts, nil).Error(); got != want || facts.jobID != "job_17_0003" || facts.endState != "FAILED" {
 		t.Errorf("%+v gives:\n%s", facts, got)
 	}
 }

@@ -153,6 +153,22 @@ esac`)
 	c.wantLocalRunnersTables(tables, log.path)
 }
 
+// A master tries its task only once, so the driver must make up for Hadoop's further attempts.
+func TestATaskThatDiesWithinItsMaster(t *testing.T) {
+	c := newCluster(t)
+	log, dir := c.generate(5000), c.hdfs+"/out"
+	c.write(c.hdfs+"/a.log", log.take(5000))
+	w := c.newWorker(`task || exit
+echo $mapreduce_job_ubertask_enable >>"$folder/modes"
+[ $mapreduce_job_ubertask_enable = false ] || kill -9 $$`)
+	run := c.start(nil, "--runner", "hadoop", "-o", dir, "--jobs", "status,crawlers", "--worker-binary", w.path("worker"), c.hdfs+"/a.log")
+	wantText(t, run.wait(0), "submitted again")
+	if modes := string(c.read(w.path("modes"))); modes != "true\nfalse\n" {
+		t.Errorf("the task ran with uber mode set to %q", modes)
+	}
+	c.wantReferenceTables(c.tables(dir), log)
+}
+
 // The folder is in S3, and each command is also given to one on disk with the local runner.
 func TestUpgradeTwoNightsARuleChangeAndForgetting(t *testing.T) {
 	c, twin := newCluster(t), filepath.Join(t.TempDir(), "out")

@@ -36,6 +36,15 @@ type Runner struct {
 	// Note, if set, is told what is going on, such as the job's tracking URL, one sentence at a time.
 	// Warn is told what needs a person.
 	Note, Warn func(message string)
+
+	session *session // nil if each job is to have its own
+}
+
+// Session is for the stages of the logmill program.
+func (r Runner) Session(store hdfsio.Store) (mapreduce.Cluster, func()) {
+	r.session = new(session)
+	r.session.lent, _ = store.(*hdfsio.Stores)
+	return r, r.session.end
 }
 
 // Run is called by a Job's Run. The Shuffle reads from the cluster for as long as ctx lasts.
@@ -66,7 +75,7 @@ func (r Runner) runProgram(ctx context.Context, work mapreduce.Work, needsCopy f
 		if err != nil || len(splits) == 0 {
 			return err
 		}
-		j.Splits = splits
+		j.Splits, j.last = splits, !work.Followed
 		return j.run(ctx, output, work.Progress)
 	})
 }
@@ -85,11 +94,18 @@ func (r Runner) withJob(ctx context.Context, what mapreduce.Job, run func(*job, 
 	if err != nil {
 		return nil, err
 	}
-	if j.stage, err = newStaging(ctx, r, j.site); err != nil {
-		return nil, err
+	if j.session == nil {
+		j.session = new(session)
+	}
+	if j.stage, err = j.session.newStaging(ctx, r, j.site); err != nil {
+		return nil, fmt.Errorf("making the job's staging folder: %w", err)
 	}
 	output := mapreduce.NewShuffle(r.Limits.TempDir)
-	output.OnClose(j.stage.remove)
+	if r.session == nil {
+		output.OnClose(j.session.end)
+	} else {
+		output.OnClose(func() { j.stage.discard(j.stage.folder) })
+	}
 	if err := run(j, output); err != nil {
 		output.Close()
 		return nil, err
@@ -100,6 +116,9 @@ func (r Runner) withJob(ctx context.Context, what mapreduce.Job, run func(*job, 
 func (j *job) run(ctx context.Context, output *mapreduce.Shuffle, progress *atomic.Int64) error {
 	cluster := askCapacity(ctx, j.site)
 	j.divide(cluster, j.locate(ctx, cluster))
+	if j.inMaster = j.fitsInMaster(cluster); j.inMaster {
+		j.soleFragment = j.stage.path(soleFragmentFile)
+	}
 	if err := j.ship(ctx); err != nil {
 		return err
 	}
@@ -108,7 +127,7 @@ func (j *job) run(ctx context.Context, output *mapreduce.Shuffle, progress *atom
 	}
 	fragments := make([]string, cmp.Or(j.reducers, len(j.tasks)))
 	for i := range fragments {
-		fragments[i] = fragmentPath(j.stage.path(outputFolder), i)
+		fragments[i] = cmp.Or(j.soleFragment, fragmentPath(j.stage.path(outputFolder), i))
 	}
 	return output.AddFragments(ctx, j.stage.store, fragments, j.Aggregates)
 }
@@ -147,6 +166,12 @@ type job struct {
 	owners []int
 	// placement is nil if it does not matter where tasks run.
 	placement *placement
+	// last is set if no job is expected straight after this one.
+	last bool
+	// inMaster is set while the job's master is to run the tasks itself.
+	inMaster bool
+	// soleFragment is as in the brief.
+	soleFragment string
 }
 
 // newJob finds all that is wrong with the runner's fields or this machine, before anything is copied.

@@ -19,6 +19,10 @@ const (
 	keyMapMemory        = "mapreduce.map.memory.mb"
 	keyMapCores         = "mapreduce.map.cpu.vcores"
 	keyLargestContainer = "yarn.scheduler.maximum-allocation-mb"
+	keyMasterJVM        = "yarn.app.mapreduce.am.command-opts"
+	keyMasterAdminJVM   = "yarn.app.mapreduce.am.admin-command-opts"
+	keyHeartbeat        = "yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms"
+	keyUber             = "mapreduce.job.ubertask.enable"
 )
 
 // settings are the user's for this job, over the cluster's.
@@ -81,7 +85,10 @@ func CheckSettings(user map[string]string) error {
 
 // The JVMs only pass bytes along, so they are set to start quickly and stay small.
 const (
-	quickJVM  = "-XX:TieredStopAtLevel=1 -XX:-UsePerfData"
+	// quickJVM leaves out the optimising compiler, the verifying of Hadoop's own classes, and the collections that loading
+	// them sets off. A JVM that lacks an option passes over it.
+	quickJVM = "-XX:+IgnoreUnrecognizedVMOptions -XX:TieredStopAtLevel=1 -XX:-UsePerfData -XX:MetaspaceSize=128m " +
+		"-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 	smallJVM  = "-XX:CompressedClassSpaceSize=128m -XX:ReservedCodeCacheSize=48m"
 	mapJVM    = "-Xmx400m " + smallJVM
 	reduceJVM = "-Xmx640m " + smallJVM
@@ -98,13 +105,14 @@ func (j *job) jobSettings() map[string]string {
 		keyMapCores:                    strconv.Itoa(j.size.workers),
 		"mapreduce.reduce.memory.mb":   strconv.Itoa(min(usualContainerMB, j.site.largestContainerMB())),
 		"mapreduce.task.io.sort.mb":    sortMB,
-		"mapreduce.map.java.opts":      j.taskJVM("map", mapJVM),
-		"mapreduce.reduce.java.opts":   j.taskJVM("reduce", reduceJVM),
+		"mapreduce.map.java.opts":      j.jvmOptions("mapreduce.map.java.opts", "mapreduce.admin.map.child.java.opts", mapJVM),
+		"mapreduce.reduce.java.opts":   j.jvmOptions("mapreduce.reduce.java.opts", "mapreduce.admin.reduce.child.java.opts", reduceJVM),
 		"mapreduce.map.speculative":    "false", // Hadoop measures progress by the manifest, which a task reads at once
 		"mapreduce.reduce.speculative": "false",
 
-		"mapreduce.client.progressmonitor.pollinterval":         "500",
-		"yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "100",
+		"mapreduce.client.progressmonitor.pollinterval": "1000",
+		keyHeartbeat: "100",
+		keyUber:      "false", // whatever the cluster's default, since a master tries a task only once
 	}
 	if len(j.Parts) > 0 { // these reducers work as hard as the maps
 		all["mapreduce.reduce.memory.mb"] = strconv.Itoa(min(j.size.containerMB+largerJVMMB, j.site.largestContainerMB()))
@@ -113,9 +121,11 @@ func (j *job) jobSettings() map[string]string {
 		all["mapreduce.job.reduce.slowstart.completedmaps"] = "0"
 	}
 	if len(j.tasks) <= maxUnreduced {
-		const key = "yarn.app.mapreduce.am.command-opts"
-		master := cmp.Or(j.site.cluster(key), "-Xmx1024m")
-		all[key] = master + " " + quickJVM + serialGC(master+j.site.get("yarn.app.mapreduce.am.admin-command-opts"))
+		master := cmp.Or(j.site.cluster(keyMasterJVM), "-Xmx1024m")
+		all[keyMasterJVM] = master + " " + quickJVM + serialGC(master+j.site.get(keyMasterAdminJVM))
+	}
+	if j.inMaster {
+		maps.Copy(all, j.masterSettings())
 	}
 	if key := "mapreduce.client.submit.file.replication"; j.site.cluster(key) == "1" { // one dead DataNode would end the job
 		all[key] = cmp.Or(j.site.get("dfs.replication"), "3")
@@ -132,11 +142,11 @@ func (j *job) jobSettings() map[string]string {
 	return all
 }
 
-// taskJVM keeps the cluster's own options, such as system properties, but for those that size the JVM.
-func (j *job) taskJVM(kind, size string) string {
-	options := strings.Fields(j.site.cluster("mapreduce." + kind + ".java.opts"))
+// jvmOptions keeps the cluster's own options under a key, such as system properties, but for those that size the JVM.
+func (j *job) jvmOptions(key, adminKey, size string) string {
+	options := strings.Fields(j.site.cluster(key))
 	options = slices.DeleteFunc(options, func(option string) bool { return strings.HasPrefix(option, "-X") })
-	return strings.Join(append(options, size, quickJVM), " ") + serialGC(j.site.get("mapreduce.admin."+kind+".child.java.opts"))
+	return strings.Join(append(options, size, quickJVM), " ") + serialGC(j.site.get(adminKey))
 }
 
 // serialGC picks the collector that starts soonest, unless options may name one: a JVM refuses two.

@@ -3,9 +3,11 @@ package hadoop
 import (
 	"bytes"
 	"context"
+	"debug/elf"
 	"encoding/gob"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"slices"
@@ -21,7 +23,7 @@ import (
 func (j *job) ship(ctx context.Context) error {
 	b := brief{
 		Version: protocolVersion, Spec: j.Spec, Aggregates: aggregateNames(j.Aggregates), Tasks: j.tasks, Reducers: j.reducers,
-		Owners: j.owners, Notes: j.stage.path(notesFolder), Files: j.stage.path(filesFolder), S3: s3Settings(),
+		Owners: j.owners, SoleFragment: j.soleFragment, Notes: j.stage.path(notesFolder), Files: j.stage.path(filesFolder), S3: s3Settings(),
 		Limits: mapreduce.Limits{Workers: j.size.workers, Memory: j.size.memory, SplitSize: j.Limits.SplitSize},
 	}
 	var encoded bytes.Buffer
@@ -30,11 +32,44 @@ func (j *job) ship(ctx context.Context) error {
 	}
 	store := j.stage.store
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return j.stage.put(ctx, j.Binary, j.stage.path(binaryFile)) })
+	group.Go(func() error { return j.shipBinary(ctx) })
 	group.Go(func() error { return hdfsio.WriteFile(ctx, store, j.stage.path(briefFile), encoded.Bytes()) })
 	group.Go(func() error { return j.writeManifest(ctx) })
 	group.Go(func() error { return store.MakePrivate(ctx, b.Notes) })
 	return group.Wait()
+}
+
+// shipBinary uploads the binary, unless an earlier job of the session has.
+func (j *job) shipBinary(ctx context.Context) error {
+	if j.session.hasBinary {
+		return nil
+	}
+	file, err := os.Open(j.Binary)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	err = j.stage.store.Upload(ctx, j.session.binary(), io.NewSectionReader(file, 0, runningSize(file, info.Size())))
+	j.session.hasBinary = err == nil
+	return err
+}
+
+// runningSize returns how much of a program's file is needed to run it. A Go program ends in symbols and debugging
+// data, which are over a quarter of it.
+func runningSize(file io.ReaderAt, size int64) int64 {
+	program, err := elf.NewFile(file)
+	if err != nil || program.Section(".symtab") == nil {
+		return size
+	}
+	var end int64
+	for _, segment := range program.Progs {
+		end = max(end, int64(segment.Off+segment.Filesz))
+	}
+	return min(end, size)
 }
 
 // writeManifest writes the job's input, from which each map task gets a line that holds its number.

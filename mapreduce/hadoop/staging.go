@@ -16,15 +16,19 @@ import (
 	"logmill/internal/mapreduce"
 )
 
-// The contents of a staging folder. Hadoop puts the first two in each task's working folder.
+// binaryFile lies in a session's folder. Hadoop puts it and the job's briefFile in each task's working folder.
+const binaryFile = "logmill-task"
+
+// The contents of a job's staging folder.
 const (
-	binaryFile   = "logmill-task"
 	briefFile    = "logmill-brief"
 	manifestFile = "manifest" // the job's input: a task's number on each line, or a folder of such files
 	inputFolder  = "input"
 	filesFolder  = "files"
 	notesFolder  = "notes"
 	outputFolder = "output"
+
+	soleFragmentFile = "fragment"
 )
 
 const (
@@ -32,22 +36,54 @@ const (
 	cleanupTimeout = time.Minute
 )
 
-// staging is a job's private folder.
+// session is a private folder for jobs that run one after another. It holds the binary, which is thus uploaded once
+// and fetched once by each node, and a staging folder for each job. The first job makes it.
+type session struct {
+	// lent, if not nil, is used in place of a store of the session's own.
+	lent      *hdfsio.Stores
+	root      *staging
+	jobs      int
+	hasBinary bool
+}
+
+// newStaging names a folder for the next job.
+func (s *session) newStaging(ctx context.Context, r Runner, site settings) (*staging, error) {
+	if s.root == nil {
+		root := &staging{store: cmp.Or(s.lent, hdfsio.New()), runner: r}
+		if err := root.create(ctx, site); err != nil {
+			s.release(root.store)
+			return nil, err
+		}
+		s.root = root
+	}
+	s.jobs++
+	stage := *s.root
+	stage.folder = s.root.path(fmt.Sprint("job-", s.jobs))
+	return &stage, nil
+}
+
+func (s *session) binary() string { return s.root.path(binaryFile) }
+
+func (s *session) end() {
+	if s.root != nil {
+		s.root.discard(s.root.folder)
+		s.release(s.root.store)
+	}
+}
+
+func (s *session) release(store *hdfsio.Stores) {
+	if store != s.lent {
+		store.Close()
+	}
+}
+
+// staging is a folder on HDFS that only this user can enter.
 type staging struct {
 	store  *hdfsio.Stores
 	folder string
-	// hadoops is where Hadoop's client stages this user's jobs.
-	hadoops string
-	runner  Runner
-}
-
-func newStaging(ctx context.Context, r Runner, site settings) (*staging, error) {
-	s := &staging{store: hdfsio.New(), runner: r}
-	if err := s.create(ctx, site); err != nil {
-		s.store.Close()
-		return nil, fmt.Errorf("making the job's staging folder: %w", err)
-	}
-	return s, nil
+	// clientFolder is where Hadoop's client stages this user's jobs.
+	clientFolder string
+	runner       Runner
 }
 
 func (s *staging) create(ctx context.Context, site settings) error {
@@ -61,7 +97,7 @@ func (s *staging) create(ctx context.Context, site settings) error {
 	if err != nil {
 		return err
 	}
-	s.hadoops = hdfsio.Join(shared, user, ".staging")
+	s.clientFolder = hdfsio.Join(shared, user, ".staging")
 	s.folder = hdfsio.Join(cmp.Or(parent, hdfsio.Join(shared, user)), "logmill-"+rand.Text())
 	if !plainWord(s.folder) {
 		return fmt.Errorf("%s: Hadoop cannot take a path with spaces, commas or glob characters", s.folder)
@@ -74,11 +110,6 @@ func (s *staging) create(ctx context.Context, site settings) error {
 
 func (s *staging) path(elem ...string) string { return hdfsio.Join(s.folder, elem...) }
 
-func (s *staging) remove() {
-	s.discard(s.folder)
-	s.store.Close()
-}
-
 // discard removes a folder even after the run was cancelled.
 func (s *staging) discard(folder string) {
 	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
@@ -86,10 +117,6 @@ func (s *staging) discard(folder string) {
 	if err := s.store.Remove(ctx, folder); err != nil {
 		s.runner.warnf("A staging folder is left behind: %v.", err)
 	}
-}
-
-func (s *staging) put(ctx context.Context, from, to string) error {
-	return s.store.Put(ctx, []hdfsio.Copy{{From: hdfsio.Input{Info: hdfsio.Info{Path: from}}, To: to}}, nil, nil)
 }
 
 // copyInputs copies the files that workers cannot reach, and returns the splits as workers must see them.
@@ -109,7 +136,7 @@ func (s *staging) copyInputs(ctx context.Context, all []mapreduce.Split, needsCo
 	group.SetLimit(copiesAtOnce)
 	for from, to := range copies {
 		group.Go(func() error {
-			err := s.put(ctx, from, to)
+			err := s.store.Put(ctx, []hdfsio.Copy{{From: hdfsio.Input{Info: hdfsio.Info{Path: from}}, To: to}}, nil, nil)
 			if err != nil && ctx.Err() == nil && tryOpen(ctx, s.store, from) != nil {
 				unopened.Store(from, true)
 				err = nil

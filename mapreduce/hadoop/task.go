@@ -20,7 +20,7 @@ import (
 )
 
 // protocolVersion changes with the brief, the notes, the records or the fragments.
-const protocolVersion = 3
+const protocolVersion = 4
 
 // brief is all that the driver tells the tasks.
 type brief struct {
@@ -34,6 +34,9 @@ type brief struct {
 	Notes      string
 	Files      string            // the mappers' folder
 	S3         map[string]string // variables for a node that does not set them
+	// SoleFragment, if set, is where a job's only task puts its fragment, without Hadoop's committer. That would sleep for
+	// a second before it commits a task within the master.
+	SoleFragment string
 }
 
 // attempt is one try at a map or reduce task.
@@ -138,7 +141,7 @@ func (a *attempt) load(ctx context.Context, load mapreduce.Loader) (err error) {
 
 // reportInterval keeps a large job's notes to some fifty a second.
 func (a *attempt) reportInterval() time.Duration {
-	return min(max(500*time.Millisecond, time.Duration(len(a.Tasks))*20*time.Millisecond), time.Minute)
+	return min(max(notesInterval/2, time.Duration(len(a.Tasks))*20*time.Millisecond), time.Minute)
 }
 
 func (a *attempt) runMap(ctx context.Context) error {
@@ -167,6 +170,13 @@ func (a *attempt) runMap(ctx context.Context) error {
 		return err
 	}
 	defer output.Close()
+	if a.SoleFragment != "" {
+		written := a.SoleFragment + "-" + a.notes.attempt
+		if err := output.WriteFragment(ctx, a.store, written); err != nil {
+			return err
+		}
+		return a.store.Rename(ctx, written, a.SoleFragment)
+	}
 	if a.Reducers == 0 {
 		return output.WriteFragment(ctx, a.store, fragmentPath(a.output, task))
 	}

@@ -12,41 +12,64 @@ import (
 	"logmill/hdfsio"
 )
 
-// pollInterval is how often the driver looks into the staging folder, early in a job.
-const pollInterval = 250 * time.Millisecond
+// Each look at the staging folder wakes the driver, which over a whole job costs as much CPU as its real work. So it looks
+// seldom.
+const (
+	usualPoll = time.Second
+	// quickPoll is for a job within its master, whose whole time is short, once it has had startTime.
+	quickPoll = 200 * time.Millisecond
+	startTime = 5 * time.Second
+	// notesInterval is how often the driver lists the tasks' notes, which takes three calls.
+	notesInterval = 3 * time.Second
+)
 
-// execute submits the job and returns once its output is committed. If it fails, the job is no longer running.
+// execute runs the job and returns once its output is committed. If it fails, the job is no longer running.
 func (j *job) execute(ctx context.Context, progress *atomic.Int64) error {
-	c, err := j.startClient()
-	if err != nil {
-		return err
-	}
 	notes := newNoteReader(j.stage.store, j.stage.path(notesFolder), progress)
-	err = j.watch(ctx, c, notes)
-	c.stop()
+	endState, err := j.submit(ctx, notes)
+	if err != nil && j.inMaster && endState == "FAILED" && notes.fatal == nil && ctx.Err() == nil {
+		// A master tries its task only once, and only on its own node.
+		j.inMaster = false
+		j.notef("The job's task failed, so the job is submitted again.")
+		if err = j.stage.store.Remove(ctx, j.stage.path(outputFolder)); err == nil {
+			_, err = j.submit(ctx, notes)
+		}
+	}
 	if err == nil && j.placement != nil {
 		j.notef("%.0f%% of the input was read on a node that holds it.", 100*j.placement.localShare(j.tasks, notes.hosts))
 	}
-	if facts := c.log.snapshot(); err != nil && facts.jobID != "" {
-		if facts.over || j.kill(facts.jobID) {
-			j.stage.discard(hdfsio.Join(j.stage.hadoops, facts.jobID)) // a job that ends early leaves this
-		}
-	}
 	return err
+}
+
+// submit gives the job to Hadoop once, and waits for it.
+func (j *job) submit(ctx context.Context, notes *noteReader) (endState string, _ error) {
+	c, err := j.startClient()
+	if err != nil {
+		return "", err
+	}
+	err = j.watch(ctx, c, notes)
+	c.stop()
+	facts := c.log.snapshot()
+	if err != nil && facts.jobID != "" && (facts.endState != "" || j.kill(facts.jobID)) {
+		j.stage.discard(hdfsio.Join(j.stage.clientFolder, facts.jobID)) // a job that ends early leaves this
+	}
+	return facts.endState, err
 }
 
 // watch goes by the output's marker rather than by the client, which hears of the end seconds later,
 // and never if the cluster has no history server.
 func (j *job) watch(ctx context.Context, c *client, notes *noteReader) error {
 	var told clientFacts
-	for start := time.Now(); ; {
+	start := time.Now()
+	notesDue := start.Add(notesInterval)
+	for {
 		ended := false
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-c.ended:
 			ended = true
-		case <-time.After(min(max(pollInterval, time.Since(start)/200), 2*time.Second)):
+		case <-time.After(j.pause(time.Since(start))):
 		}
 		facts := c.log.snapshot()
 		j.tell(told, facts)
@@ -56,7 +79,10 @@ func (j *job) watch(ctx context.Context, c *client, notes *noteReader) error {
 		told = facts
 		// A look that fails is repeated at the next turn, and the job itself fails if HDFS stays away.
 		markerErr := tryOpen(ctx, j.stage.store, j.stage.path(outputFolder, "_SUCCESS"))
-		notes.read(ctx)
+		if markerErr == nil || ended || time.Now().After(notesDue) {
+			notes.read(ctx)
+			notesDue = time.Now().Add(notesInterval)
+		}
 		switch {
 		case markerErr == nil:
 			return nil
@@ -70,6 +96,14 @@ func (j *job) watch(ctx context.Context, c *client, notes *noteReader) error {
 			return clientFailure(c.err, facts, notes.latest)
 		}
 	}
+}
+
+// pause returns how long to wait before the next look at a job of some age.
+func (j *job) pause(age time.Duration) time.Duration {
+	if j.inMaster && age > startTime {
+		return min(max(quickPoll, age/100), usualPoll)
+	}
+	return usualPoll
 }
 
 func (j *job) tell(before, now clientFacts) {

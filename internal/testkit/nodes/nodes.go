@@ -25,6 +25,9 @@ type Cluster struct {
 // Reaches implements [mapreduce.Cluster].
 func (*Cluster) Reaches(string) bool { return true }
 
+// Session implements [mapreduce.Cluster].
+func (c *Cluster) Session(hdfsio.Store) (mapreduce.Cluster, func()) { return c, func() {} }
+
 // Serve implements [mapreduce.Cluster].
 func (*Cluster) Serve(context.Context, mapreduce.Loader) {}
 
