@@ -138,7 +138,7 @@ func viaWeb(err error) error {
 	return fmt.Errorf("erasure-coded, so reached by WebHDFS: %w", err)
 }
 
-// nativeFile gives each stream a copy of one unused reader. That saves two NameNode calls a stream, and
+// nativeFile opens the file once, and gives each stream a copy of that reader, which itself is never read. That saves two NameNode calls a stream, and
 // never seeks a connected reader, which the library can leave in the wrong block.
 type nativeFile struct {
 	native *native

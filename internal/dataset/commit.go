@@ -65,7 +65,7 @@ func (tx *Tx) commit(ctx context.Context) error {
 	return nil
 }
 
-// claim is the commit itself.
+// claim creates the commit's record, which is the one step that puts the change in force.
 func (tx *Tx) claim(ctx context.Context, number int) error {
 	record, err := json.Marshal(commit{Format: Format, Manifest: tx.files[manifestName]})
 	if err != nil {

@@ -68,7 +68,8 @@ func (h *heldFiles) write(ctx context.Context, name string, file File, data []by
 	})
 }
 
-// close makes its caller wait for a turn, so that few large files are on their way at once.
+// close finishes, in the background, a file that was too large to keep. The caller waits for a turn, so that few are on
+// their way at once.
 func (h *heldFiles) close(name string, file File, out io.Closer) {
 	h.turns <- struct{}{}
 	h.start(name, file, nil, func() error {

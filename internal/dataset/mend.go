@@ -28,7 +28,7 @@ func (f folder) damaged(path, why string) error {
 // Damaged returns the error for a file of the folder whose content is wrong.
 func (s *Snapshot) Damaged(name, why string) error { return s.dir.damaged(s.dir.join(name), why) }
 
-// explain takes a missing file for damage.
+// explain adds to a store's error what it means for the folder: a missing file is damage.
 func (f folder) explain(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w, so the folder %w; 'logmill rebuild %s' mends it", err, ErrDamaged, f)

@@ -91,10 +91,11 @@ func (s *stagedSink) Write(p []byte) (n int, err error) {
 	return n, s.err
 }
 
-// check puts another file's failure first, as it ends the writing of this one.
+// check updates s.err. If another file of the change has failed, that is the cause, since it cancels this one's writing.
 func (s *stagedSink) check() { s.err = cmp.Or(context.Cause(s.tx.held.ctx), s.err, s.ctx.Err()) }
 
-// spill opens the store's file under the change's context, since it may be closed after the caller's has ended.
+// spill moves what is kept to a file in the store. That is opened under the change's context, since it may be closed
+// after the caller's context has ended.
 func (s *stagedSink) spill() {
 	var ctx context.Context
 	ctx, s.abandon = context.WithCancel(staging(s.tx.held.ctx, s.name, s.tx.readers))

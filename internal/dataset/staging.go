@@ -21,7 +21,8 @@ type Staging struct {
 // Staging returns the change's own folder.
 func (tx *Tx) Staging() Staging { return Staging{tx.base.dir.run(tx.run), tx.run, tx.readers} }
 
-// Scratch returns the path for a new file that is no part of the change and goes when that ends, and the context to write it under.
+// Scratch returns a path for a temporary file that tasks can read, and the context to write it under. The file is deleted
+// when the change ends.
 func (tx *Tx) Scratch(ctx context.Context) (context.Context, string) {
 	name := Private + "scratch-" + strings.ToLower(rand.Text())
 	return staging(ctx, name, tx.readers), tx.base.dir.staged(tx.run, name)

@@ -37,7 +37,7 @@ type Env struct {
 
 	// networks are the copies of the --networks files that tasks read.
 	networks []string
-	// origin is set in a task.
+	// origin is what a task's Env was made from. It is nil in the driver.
 	origin *brief
 }
 

@@ -40,8 +40,9 @@ func NewKind[Args any](name string, stage func(*Env, *Args) mapreduce.Stage) Kin
 	return Kind[Args]{name}
 }
 
-// Submit runs a job, given its Splits, Parts and the Aggregates that it emits beside reports. It returns no Shuffle and no
-// error if the nodes cannot reach the folder. The caller then does the work itself, as env does from now on.
+// Submit runs a job. The caller fills in its Splits, its Parts, and any Aggregates that it emits besides reports.
+// If the nodes cannot reach the folder, Submit takes the cluster out of env and returns nil, nil. The caller must then do
+// the work itself.
 func (k Kind[Args]) Submit(ctx context.Context, env *Env, args *Args, job mapreduce.Job) (*mapreduce.Shuffle, error) {
 	b, err := env.brief(ctx)
 	if err != nil {

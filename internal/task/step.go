@@ -57,10 +57,10 @@ func (s *Step[Args, Item, Result]) Run(ctx context.Context, env *Env, args Args,
 	return []Result{result}, err
 }
 
-// Rows is the work of a step that reads all of a segment.
+// Rows returns the requests' worth of work in reading all of a segment.
 func Rows(info *requests.Info) int64 { return int64(info.Rows) }
 
-// Glance is the work of a step that reads only a column or two of a segment.
+// Glance returns the requests' worth of work in reading only a column or two of a segment.
 func Glance(info *requests.Info) int64 { return int64(info.Rows+7) / 8 }
 
 // PerDay adds up the work of each day's segments.

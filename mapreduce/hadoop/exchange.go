@@ -56,7 +56,8 @@ func (a *attempt) send(ctx context.Context, output *mapreduce.Shuffle, task int)
 	return out.Flush()
 }
 
-// scatter has the whole key pick the reducer, so that neither a busy group nor a common first field lands on one.
+// scatter sends each entry to the reducer that a hash of its whole key picks. So a busy group, or a common first field,
+// spreads over all of them.
 func (a *attempt) scatter(out *bufio.Writer, first label, shape *mapreduce.Shape, cursor mapreduce.Cursor) error {
 	runs := make([]*mapreduce.RunWriter, a.Reducers)
 	for partition := range runs {
@@ -72,7 +73,7 @@ func (a *attempt) scatter(out *bufio.Writer, first label, shape *mapreduce.Shape
 	return err
 }
 
-// partitionOf is the same in every process.
+// partitionOf hashes without a seed, so that every task agrees.
 func partitionOf(key []byte, reducers int) int {
 	if reducers == 1 {
 		return 0

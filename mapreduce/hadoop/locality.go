@@ -113,10 +113,9 @@ func (m blockMap) cut(splits []mapreduce.Split, size int64) []mapreduce.Split {
 // packer deals pieces into tasks.
 type packer struct {
 	pieces []mapreduce.Split
-	// taskOf gives the task of each piece, from 1, and loads the weight of each task, from 0.
-	taskOf []int
-	loads  []int64
-	room   int64
+	taskOf []int   // for each piece, its task's number plus one, or 0 until it is dealt
+	loads  []int64 // the weight of each task so far
+	room   int64   // the weight of a full task
 }
 
 func (p *packer) fits(task, piece int) bool { return p.loads[task]+weight(p.pieces[piece])/2 <= p.room }
@@ -188,7 +187,7 @@ func (p *packer) dealHeld(nodes []hdfsio.DataNode, held map[hdfsio.DataNode][]in
 	}
 }
 
-// dealRest keeps neighbours together for as long as they fit.
+// dealRest gives out the pieces that no task's own node could take. Neighbours go to one task for as long as they fit.
 func (p *packer) dealRest() {
 	task := 0
 	for piece := range p.pieces {

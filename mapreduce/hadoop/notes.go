@@ -49,7 +49,7 @@ func (f *failure) Is(target error) bool {
 	return f.Kind == storeUnreachable && target == mapreduce.ErrUnreachable
 }
 
-// noteReader is the driver's side.
+// noteReader follows a job's notes, in the driver.
 type noteReader struct {
 	store    hdfsio.Store
 	folder   string
@@ -98,7 +98,7 @@ func (r *noteReader) read(ctx context.Context) {
 
 var errAbandoned = errors.New("the job's staging folder is gone")
 
-// noteWriter is an attempt's side. It never makes the folder again once the driver has removed it.
+// noteWriter leaves an attempt's notes. It never makes the folder again once the driver has removed it.
 type noteWriter struct {
 	store           hdfsio.Store
 	folder, attempt string

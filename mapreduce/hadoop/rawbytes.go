@@ -20,7 +20,7 @@ const (
 	maxReducers = 31 * 128
 )
 
-// label places a block. Hadoop sorts records by its bytes, and so gives a reducer one bucket after
+// label says which run a block belongs to, and where in it. Hadoop sorts records by its bytes, and so gives a reducer one bucket after
 // another, each as one run from each map task.
 type label struct {
 	group           mapreduce.Group

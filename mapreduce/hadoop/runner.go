@@ -40,7 +40,7 @@ type Runner struct {
 	session *session // nil if each job is to have its own
 }
 
-// Session is for the stages of the logmill program.
+// Session is for the logmill program. It returns a Runner whose jobs share one upload of the binary, which end removes.
 func (r Runner) Session(store hdfsio.Store) (mapreduce.Cluster, func()) {
 	r.session = new(session)
 	r.session.lent, _ = store.(*hdfsio.Stores)
@@ -83,12 +83,12 @@ func (r Runner) runProgram(ctx context.Context, work mapreduce.Work, needsCopy f
 // Reaches reports whether a path can mean to the tasks what it means on this machine.
 func (Runner) Reaches(path string) bool { return !hdfsio.IsLocal(path) }
 
-// Submit is for the stages of the logmill program.
+// Submit is for the logmill program. It runs one of the steps that follow reading as a job.
 func (r Runner) Submit(ctx context.Context, what mapreduce.Job) (*mapreduce.Shuffle, error) {
 	return r.withJob(ctx, what, func(j *job, output *mapreduce.Shuffle) error { return j.run(ctx, output, nil) })
 }
 
-// withJob has run fill a Shuffle, with which the job's staging folder then goes.
+// withJob prepares a job, and calls run to fill its output. Closing that output removes the job's staging folder.
 func (r Runner) withJob(ctx context.Context, what mapreduce.Job, run func(*job, *mapreduce.Shuffle) error) (*mapreduce.Shuffle, error) {
 	j, err := r.newJob(what)
 	if err != nil {
@@ -101,7 +101,7 @@ func (r Runner) withJob(ctx context.Context, what mapreduce.Job, run func(*job, 
 		return nil, fmt.Errorf("making the job's staging folder: %w", err)
 	}
 	output := mapreduce.NewShuffle(r.Limits.TempDir)
-	if r.session == nil {
+	if r.session == nil { // the session is the job's own
 		output.OnClose(j.session.end)
 	} else {
 		output.OnClose(func() { j.stage.discard(j.stage.folder) })
@@ -151,7 +151,7 @@ func (r Runner) mapHere(ctx context.Context, work mapreduce.Work, into *mapreduc
 	return nil
 }
 
-// job is one submission.
+// job is the driver's side of one Hadoop job.
 type job struct {
 	Runner
 	mapreduce.Job
@@ -170,7 +170,7 @@ type job struct {
 	last bool
 	// inMaster is set while the job's master is to run the tasks itself.
 	inMaster bool
-	// soleFragment is as in the brief.
+	// soleFragment is where the job's only task puts its output, or empty if Hadoop commits it.
 	soleFragment string
 }
 

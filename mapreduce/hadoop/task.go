@@ -32,7 +32,7 @@ type brief struct {
 	Owners     []int // the reducer of each part, if the job has parts
 	Limits     mapreduce.Limits
 	Notes      string
-	Files      string            // the mappers' folder
+	Files      string            // where mappers may write files of their own
 	S3         map[string]string // variables for a node that does not set them
 	// SoleFragment, if set, is where a job's only task puts its fragment, without Hadoop's committer. That would sleep for
 	// a second before it commits a task within the master.
