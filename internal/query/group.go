@@ -65,8 +65,8 @@ func (t *Table) GroupAll(ctx context.Context, f Filter, groupings ...Grouping) (
 // GroupEach answers g for each distinct value of the columns in each, in their order, in one pass:
 // the top clients of every status, say.
 func (t *Table) GroupEach(ctx context.Context, f Filter, each []string, g Grouping) ([]*Groups, error) {
-	if t.store == nil && len(t.Parts(f)) == 1 {
-		if answers, err := t.groupSorted(ctx, f, each, g); !errors.Is(err, errUnsorted) {
+	if t.store == nil && len(each) > 0 && g.Having == nil && len(t.Parts(f)) == 1 {
+		if answers, err := t.groupSorted(ctx, f, each, g, forTotals.Load().Workers); !errors.Is(err, errUnsorted) {
 			return answers, err
 		}
 	}
@@ -86,7 +86,7 @@ func (t *Table) answer(ctx context.Context, f Filter, each []string, groupings [
 	answers := make([][]*Groups, len(plans))
 	err := t.total(ctx, f, plans, func(totals *sink) error {
 		return inParallel(ctx, totals.Workers, len(plans), func(ctx context.Context, _, i int) (err error) {
-			answers[i], err = plans[i].rank(ctx, totals.Shuffle, plans[i].newLeaders)
+			answers[i], err = plans[i].rank(ctx, totals.Shuffle, func() keeper { return plans[i].newLeaders() })
 			return err
 		})
 	})

@@ -132,18 +132,27 @@ func TestAPartReplacedBetweenReadsIsRefused(t *testing.T) {
 }
 
 func TestOnePartGivesTheSameSectionsWhetherOrNotItIsSorted(t *testing.T) {
-	rows := make([]notedRow, 5000)
+	rows := make([]notedRow, 120_000) // three workers cut no group, and two do
 	for i := range rows {
-		rows[i] = notedRow{fmt.Sprintf("n%04d", i/4), int64(i % 7), float64(i), fmt.Sprint("note ", i%3)}
+		rows[i] = notedRow{fmt.Sprintf("n%05d", i/32), int64(i * i % 701), float64(i) / 7, fmt.Sprint("note ", i/2%3)}
+	}
+	for i := range 10 {
+		rows[60_000+i].Name = rows[59_999].Name
 	}
 	each, g := []string{"note"}, Grouping{By: []string{"name"}, Top: 30}
 	for _, want := range []error{nil, errUnsorted} {
 		table := must(Open(t.Context(), snapshotOf(t, t.TempDir(), map[string][]notedRow{dataset.Whole: rows}), "t"))
-		if _, err := table.groupSorted(t.Context(), Filter{}, each, g); !errors.Is(err, want) {
-			t.Errorf("got %v, want %v", err, want)
+		if n := len(sharesOf(table.parts, 3)); n != 3 {
+			t.Fatalf("the part has %d shares", n)
+		}
+		engines := must(table.answer(t.Context(), Filter{}, each, []Grouping{g}))
+		for workers := 1; workers <= 3; workers++ {
+			if got, err := table.groupSorted(t.Context(), Filter{}, each, g, workers); !errors.Is(err, want) || err == nil && !reflect.DeepEqual(got, engines) {
+				t.Errorf("%d workers: got %v, want %v and the engine's sections", workers, err, want)
+			}
 		}
 		got := must(table.GroupEach(t.Context(), Filter{}, each, g))
-		if len(got) != 3 || !reflect.DeepEqual(got, must(table.answer(t.Context(), Filter{}, each, []Grouping{g}))) {
+		if len(got) != 3 || !reflect.DeepEqual(got, engines) {
 			t.Errorf("with %v, the sections differ from the engine's", want)
 		}
 		rows[len(rows)-1].Name = rows[0].Name

@@ -90,7 +90,7 @@ type leadingGroups struct {
 	order mapreduce.Key
 }
 
-func (p *plan) newLeaders() keeper {
+func (p *plan) newLeaders() *leadingGroups {
 	byOrder := func(a, b candidate) int { return bytes.Compare(a.order, b.order) }
 	return &leadingGroups{plan: p, leaders: leaders[candidate]{wanted: wantedFor(p.Top, p.Offset), compare: byOrder}}
 }

@@ -62,7 +62,6 @@ func sharesOf(parts []dataset.Part, workers int) []share {
 }
 
 // scanParallel is Scan in no order, by several workers, of the rows and columns that a plan needs.
-// A batch's texts last only until its visit returns.
 func (t *Table) scanParallel(ctx context.Context, f Filter, p *plan, workers int, visitor func(worker int) func(*Batch) error) error {
 	conditions, err := t.conditions(f)
 	if err != nil {
@@ -73,17 +72,27 @@ func (t *Table) scanParallel(ctx context.Context, f Filter, p *plan, workers int
 	scanners := make([]*scanner, workers)
 	return inParallel(ctx, workers, len(shares), func(ctx context.Context, worker, i int) error {
 		if scanners[worker] == nil {
-			scanners[worker] = newScanner(t, slices.Concat(p.keys, p.folded), slices.Concat(conditions, p.only), visitor(worker))
-			for _, c := range scanners[worker].cursors {
-				c.lends = true
-			}
+			scanners[worker] = t.scannerFor(p, conditions, visitor(worker))
 		}
-		file, err := t.openPart(ctx, parts[shares[i].part])
-		if err != nil {
-			return err
-		}
-		return cmp.Or(scanners[worker].scanPart(ctx, file, shares[i]), file.Close())
+		return scanners[worker].scanShare(ctx, parts, shares[i])
 	})
+}
+
+// scannerFor returns a scanner of what a plan needs. A batch's texts last only until its visit returns.
+func (t *Table) scannerFor(p *plan, conditions []condition, visit func(*Batch) error) *scanner {
+	s := newScanner(t, slices.Concat(p.keys, p.folded), slices.Concat(conditions, p.only), visit)
+	for _, c := range s.cursors {
+		c.lends = true
+	}
+	return s
+}
+
+func (s *scanner) scanShare(ctx context.Context, parts []dataset.Part, share share) error {
+	file, err := s.table.openPart(ctx, parts[share.part])
+	if err != nil {
+		return err
+	}
+	return cmp.Or(s.scanPart(ctx, file, share), file.Close())
 }
 
 // scanner is one goroutine's reading of a table.
