@@ -70,9 +70,10 @@ func nextPair(text []byte, at, end int) int {
 func cutValue(text []byte, from, end int, separator byte) (value span, next int) {
 	if from < end && text[from] == '"' {
 		for at := from + 1; at < end; at++ {
-			if text[at] == '\\' {
+			switch text[at] {
+			case '\\':
 				at++
-			} else if text[at] == '"' {
+			case '"':
 				next = at + 1
 				if next < end && text[next] == ',' {
 					next++

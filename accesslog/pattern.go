@@ -87,21 +87,28 @@ func (p *patternParser) parse(l *line, r *Request) verdict {
 			l.flags[l.end>>3] |= 1 << (l.end & 7)
 		}
 		if p.matchRegular(l) || p.match(l) {
-			v = p.finish(l.text, r)
-			// A vendor's line is not of this layout if its timer is no number.
-			if timer := p.fields[roleDuration].in(l.text); v == counted && !r.Timed && p.vendor != nil && !p.captures && !hasPrefix(timer, "-") && len(timer) > 0 {
-				v = wrongShape
-			} else if v == counted && p.vendor != nil && p.vendor.amend == nil && len(r.Client) == 0 {
-				v = badClient
-			} else if p.guessed && v == counted && p.numberFollowsSize(l.text) {
-				v = unclearSize
-			} else if p.guessed {
-				r.Agent = unescapeSpaces(r.Agent)
-			}
+			v = p.finishLine(l.text, r)
 		}
 	}
 	if p.vendor != nil && p.vendor.amend != nil {
 		return p.vendor.amend(p, l, r, v)
+	}
+	return v
+}
+
+// finishLine makes the Request, and catches lines that fit a vendor's or a guessed layout only by chance.
+func (p *patternParser) finishLine(text []byte, r *Request) verdict {
+	v, timer := p.finish(text, r), p.fields[roleDuration].in(text)
+	switch {
+	case v != counted:
+	case p.vendor != nil && !p.captures && !r.Timed && len(timer) > 0 && timer[0] != '-':
+		return wrongShape
+	case p.vendor != nil && p.vendor.amend == nil && len(r.Client) == 0:
+		return badClient
+	case p.guessed && p.numberFollowsSize(text):
+		return unclearSize
+	case p.guessed:
+		r.Agent = unescapeSpaces(r.Agent)
 	}
 	return v
 }
