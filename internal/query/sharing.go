@@ -69,7 +69,7 @@ func (s *shared) segment(ctx context.Context, info *requests.Info) (*openSegment
 
 func memoryOf(s *requests.Segment) int64 {
 	const perRow = 64
-	bytes := perRow * int(s.Rows)
+	bytes := perRow * s.Rows
 	for _, d := range []*requests.Dictionary{&s.Clients, &s.Forwards, &s.Agents, &s.URLs, &s.Referrers} {
 		for number := range int32(d.Len()) {
 			bytes += len(d.At(number))

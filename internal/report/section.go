@@ -48,7 +48,7 @@ func (s *section) do(draw func(*section)) {
 	if s.pieces == nil {
 		return
 	}
-	pieces := append(s.pieces, new(s.out.HTML()))
+	pieces := slices.Concat(s.pieces, []*markup.HTML{new(s.out.HTML())})
 	s.out, s.pieces = markup.Builder{}, nil
 	s.out.Grow(int(sum(pieces, func(piece *markup.HTML) int64 { return int64(len(*piece)) })))
 	for _, piece := range pieces {
