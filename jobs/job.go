@@ -3,6 +3,7 @@
 package jobs
 
 import (
+	"slices"
 	"time"
 
 	"logmill/internal/civil"
@@ -46,6 +47,13 @@ var Requests = &Job{Name: "requests"}
 // Default returns the jobs that a new output folder runs unless told otherwise.
 func Default() []*Job {
 	return []*Job{Requests, Status, Crawlers, Conduct, URLs, Traffic, Agents, Audience, Referrals, Budget, Timing, Links}
+}
+
+// LookingBack returns those of some jobs that may need a week's last requests for the week after.
+func LookingBack(all []*Job) []*Job {
+	return slices.DeleteFunc(slices.Clone(all), func(job *Job) bool {
+		return slices.Contains([]*Job{Calendar, Status, URLs, Agents, Audience, Referrals, Budget, Timing, Links}, job)
+	})
 }
 
 // Date is a calendar day. Tag its columns `date`.

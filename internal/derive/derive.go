@@ -15,6 +15,8 @@ import (
 // Batch is segments that all of a folder's jobs are to see, in a form that can be sent to tasks.
 type Batch struct {
 	Segments []*requests.Info
+	// Weeks, if not nil, are the only ones whose output is wanted.
+	Weeks map[jobs.Date]bool
 }
 
 var deriving = task.NewKind("derive", func(env *task.Env, b *Batch) mapreduce.Stage { return b.Stage(env) })
@@ -25,7 +27,7 @@ func (b *Batch) Splits() ([]mapreduce.Split, int64) { return task.Splits(b.Segme
 // Stage returns what derives a share of the Batch in each map task.
 func (b *Batch) Stage(env *task.Env) mapreduce.Stage {
 	return mapreduce.Stage{Aggregates: env.Aggregates(), Map: func(ctx context.Context, t mapreduce.Task) (*mapreduce.Shuffle, error) {
-		return mapHere(ctx, env, task.ItemsOf(t, b.Segments))
+		return b.mapHere(ctx, env, task.ItemsOf(t, b.Segments))
 	}}
 }
 
@@ -37,11 +39,11 @@ func (b *Batch) Map(ctx context.Context, env *task.Env) (*mapreduce.Shuffle, err
 			return output, err
 		}
 	}
-	return mapHere(ctx, env, b.Segments)
+	return b.mapHere(ctx, env, b.Segments)
 }
 
-func mapHere(ctx context.Context, env *task.Env, segments []*requests.Info) (*mapreduce.Shuffle, error) {
-	p := &program{env: env, segments: segments, folder: env.Tx.Snapshot()}
+func (b *Batch) mapHere(ctx context.Context, env *task.Env, segments []*requests.Info) (*mapreduce.Shuffle, error) {
+	p := &program{env: env, segments: segments, weeks: b.Weeks, folder: env.Tx.Snapshot()}
 	work := mapreduce.Work{Program: p}
 	for i, info := range segments {
 		work.Splits = append(work.Splits, mapreduce.Split{Input: i, Path: info.Name, Bytes: p.folder.Files[info.Name].Size})
@@ -53,6 +55,7 @@ func mapHere(ctx context.Context, env *task.Env, segments []*requests.Info) (*ma
 type program struct {
 	env      *task.Env
 	segments []*requests.Info
+	weeks    map[jobs.Date]bool
 	folder   *dataset.Snapshot
 }
 
@@ -74,22 +77,25 @@ func (s *oneBlock) Close(*mapreduce.Emitter) error { return nil }
 
 type mapper struct {
 	*program
-	ctx    context.Context
-	reader requests.Reader
-	labels requests.Labels
-	jobs   *jobs.SegmentMapper
-	out *mapreduce.Emitter
+	ctx               context.Context
+	reader            requests.Reader
+	labels            requests.Labels
+	jobs, lookingBack *jobs.SegmentMapper
+	out               *mapreduce.Emitter
 }
 
 func (p *program) NewMapper(ctx context.Context, out *mapreduce.Emitter, _ int64) (mapreduce.Mapper, error) {
-	return &mapper{program: p, ctx: ctx, out: out, jobs: jobs.NewSegmentMapper(p.env.Jobs, p.env.Rules.Jobs, out)}, nil
+	return &mapper{program: p, ctx: ctx, out: out, jobs: jobs.NewSegmentMapper(p.env.Jobs, p.env.Rules.Jobs, out),
+		lookingBack: jobs.NewSegmentMapper(jobs.LookingBack(p.env.Jobs), p.env.Rules.Jobs, out)}, nil
 }
+
+func (p *program) wants(info *requests.Info) bool { return p.weeks == nil || p.weeks[info.Day.Week()] }
 
 func (m *mapper) Flush() error { return nil }
 
 func (m *mapper) Map(block *mapreduce.Block) error {
 	info := m.segments[block.Split.Input]
-	if last := m.reader.Info; last != nil && last.Day.Week() != info.Day.Week() {
+	if last := m.reader.Info; last != nil && m.wants(last) && last.Day.Week() != info.Day.Week() {
 		m.out.Leave(mapreduce.Group(last.Day.Week()))
 	}
 	err := cmp.Or(m.reader.Read(m.ctx, m.folder, info, requests.AllColumns&^requests.Sources), m.labels.Read(m.ctx, m.folder, info))
@@ -99,6 +105,10 @@ func (m *mapper) Map(block *mapreduce.Block) error {
 	if info.Screened != m.env.Rules.Screening() { // other rules may have hidden less
 		m.reader.Screen(&m.labels)
 	}
-	m.jobs.Map(&m.reader.Segment, &m.labels)
+	if m.wants(info) {
+		m.jobs.Map(&m.reader.Segment, &m.labels)
+	} else {
+		m.lookingBack.Map(&m.reader.Segment, &m.labels)
+	}
 	return nil
 }

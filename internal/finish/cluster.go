@@ -8,7 +8,6 @@ import (
 
 	"logmill/internal/derive"
 	"logmill/internal/mapreduce"
-	"logmill/internal/requests"
 	"logmill/internal/task"
 	"logmill/jobs"
 )
@@ -77,12 +76,12 @@ func NewWeeks(env *task.Env, edits Edits) *Weeks {
 
 // OnCluster derives segments and finishes the units of the jobs that see requests, if that is work enough for env's cluster.
 // It reports whether it has. The tasks go by edits, in place of w.Edit.
-func (w *Weeks) OnCluster(ctx context.Context, env *task.Env, units []Unit, segments []*requests.Info, edits Edits) (done bool, err error) {
+func (w *Weeks) OnCluster(ctx context.Context, env *task.Env, units []Unit, stale derive.Batch, edits Edits) (done bool, err error) {
 	if env.Cluster == nil {
 		return false, nil
 	}
-	t, rows := &tables{Batch: derive.Batch{Segments: segments}, Edits: edits}, map[jobs.Date]int64{}
-	for _, info := range segments {
+	t, rows := &tables{Batch: stale, Edits: edits}, map[jobs.Date]int64{}
+	for _, info := range stale.Segments {
 		rows[info.Day.Week()] += int64(info.Rows)
 	}
 	job, total := mapreduce.Job{Aggregates: env.Aggregates()}, int64(0)

@@ -105,6 +105,7 @@ func (e *Emitter) switchTable(bucket Bucket) *queue {
 	if q.table, q.group = e.tables[bucket], bucket.Group; q.table == nil {
 		q.table = &table{Bucket: bucket}
 		q.table.clear()
+		q.table.usualSlots = q.usualSlots
 		e.tables[bucket] = q.table
 	}
 	return q

@@ -23,6 +23,7 @@ type queue struct {
 	filling, hashed, probed *batch
 	shape                   *Shape
 	group                   Group
+	usualSlots              int    // for its new tables
 	table                   *table // the last used: logs run in time order, so the group seldom changes
 }
 

@@ -49,6 +49,12 @@ func (e *Emitter) retire(t *table) {
 	if e.writeOut(t) != nil {
 		return
 	}
+	for _, other := range e.tables {
+		if other.Shape == t.Shape {
+			other.usualSlots = len(t.slots)
+		}
+	}
+	e.queues[t.Shape.id].usualSlots = len(t.slots)
 	e.arena.giveBack(t.slotsPiece)
 	for _, c := range t.chunks {
 		e.arena.giveBack(c.extent)

@@ -15,6 +15,8 @@ type table struct {
 	count int
 
 	slotsPiece extent
+	// usualSlots is how many the aggregate needed for its last group. A table that is no longer small takes as many at once.
+	usualSlots int
 
 	// Entries lie back to back in chunks of the table's own, so that sorting can stream through them.
 	chunks []chunk
@@ -51,6 +53,9 @@ func (t *table) home(hash uint64) uint64 { return hash >> (t.shift & 63) }
 func (t *table) growth() int {
 	if 2*t.count < len(t.slots)-2 {
 		return 0
+	}
+	if len(t.slots) >= minRetired {
+		return max(2*len(t.slots), t.usualSlots)
 	}
 	return max(2*len(t.slots), minSlots)
 }

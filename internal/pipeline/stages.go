@@ -92,11 +92,11 @@ func (c *change) finishFolder(ctx context.Context) error {
 			c.touch(bucket.Shape.Name(), bucket.Group)
 		}
 	}
-	stale := derive.Batch{Segments: c.staleSegments()}
+	stale := c.staleRequests()
 	maps.DeleteFunc(c.units, func(u finish.Unit, _ bool) bool { return c.expired(u.Week) || slices.Contains(c.spared, u) })
 	weeks := finish.NewWeeks(c.env, finish.Edits{})
 	weeks.Lasting, weeks.Passing, weeks.Edit = c.lasting, []*mapreduce.Shuffle{passing}, edit
-	done, err := weeks.OnCluster(ctx, c.env, slices.Collect(maps.Keys(c.units)), stale.Segments, c.jobEdits)
+	done, err := weeks.OnCluster(ctx, c.env, slices.Collect(maps.Keys(c.units)), stale, c.jobEdits)
 	if err != nil {
 		return err
 	}
@@ -198,10 +198,10 @@ func (c *change) replayProvisional(edit func(string, mapreduce.Key) mapreduce.Ke
 	})
 }
 
-// staleSegments adds the units of the weeks that a changed day bears on, and returns the kept requests of all that are to be finished.
-func (c *change) staleSegments() []*requests.Info {
+// staleRequests adds the units of the weeks that a changed day bears on, and returns the kept requests of all that are to be finished.
+func (c *change) staleRequests() derive.Batch {
 	if c.requests == nil {
-		return nil
+		return derive.Batch{}
 	}
 	weeks := derive.StaleWeeks(c.requests, c.rules)
 	for week := range weeks {
@@ -216,7 +216,7 @@ func (c *change) staleSegments() []*requests.Info {
 	}
 	segments := derive.SegmentsOf(weeks, c.requests)
 	c.noteDerived(segments, weeks)
-	return segments
+	return derive.Batch{Segments: segments, Weeks: weeks}
 }
 
 // stageRest stages all but the weeks.

@@ -34,6 +34,8 @@ type sorter struct {
 	counts [1 << maxDigitBits]uint32
 }
 
+func (s *sorter) text(item *Item) []byte { return s.data[8*int(item.At):][:item.Length] }
+
 // word returns the word at a depth of an item's text, or zero past its end.
 func (s *sorter) word(item *Item, depth uint32) uint64 {
 	if 8*depth >= item.Length {
@@ -100,8 +102,10 @@ func (s *sorter) byChunk(items []Item, differing uint64, depth uint32) {
 		}
 		if differing != 0 {
 			s.byChunk(items[:n], differing, depth)
-		} else if n > 1 {
+		} else if n > 2 {
 			s.byText(items[:n], depth+1)
+		} else if n == 2 && string(s.text(&items[0])) > string(s.text(&items[1])) {
+			items[0], items[1] = items[1], items[0]
 		}
 		items = items[n:]
 	}
