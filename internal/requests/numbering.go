@@ -88,6 +88,7 @@ func (h *hashes) add(free *slot, wanted slot) int32 {
 func (h *hashes) resize(size int) {
 	old := h.slots
 	h.slots, h.shift = make([]slot, size), uint(65-bits.Len(uint(size)))
+	clear(h.slots) // a fresh page that is read before it is written faults twice
 	for _, s := range old {
 		if s.high != 0 {
 			*h.find(s) = s
