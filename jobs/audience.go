@@ -86,7 +86,8 @@ var Audience = &Job{
 				Requests: use.Use.Requests, Bytes: use.Use.Bytes, Errors: use.Errors,
 				FirstSeen: w.timestamp(use.Use.First), LastSeen: w.timestamp(use.Use.Last)}
 			info := w.Settings.Networks.Lookup(row.Client)
-			if row.Network, row.Country = info.Network, info.Country; info.ASN != 0 {
+			row.Network, row.Country = info.Network, info.Country
+			if info.ASN != 0 {
 				row.ASN = new(info.ASN)
 			}
 			Suspects.Add(w, row)

@@ -20,7 +20,8 @@ type judged struct {
 func (j judges) of(o *Origin) *robots.Judge {
 	timeline := o.Settings.Robots[string(o.Site)]
 	if timeline == nil {
-		if timeline = o.Settings.Robots[""]; timeline == nil {
+		timeline = o.Settings.Robots[""]
+		if timeline == nil {
 			return nil
 		}
 	}

@@ -80,7 +80,8 @@ func (m *Mapper) Map() {
 // start completes the current line, and opens an empty burst for it.
 func (m *Mapper) start(b *openBurst) {
 	m.complete()
-	if b.Origin = m.request.Origin; b.maps == nil {
+	b.Origin = m.request.Origin
+	if b.maps == nil {
 		b.public = secrets.Public(b.Crawler)
 		m.prepare(b.Origin)
 	}
@@ -102,7 +103,8 @@ func (m *Mapper) hold() {
 		r.Forwarded = nil
 	}
 	b.add(r)
-	if m.tried++; m.tried == trialLines {
+	m.tried++
+	if m.tried == trialLines {
 		if 4*m.started > 3*trialLines {
 			m.busy = busyLines
 		}

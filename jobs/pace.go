@@ -123,7 +123,8 @@ func measurePace(w *Week, states *conductStates) (order []*conductState) {
 		id, quarter := readCrawlerID(key), key.Int()
 		state := states.get(id)
 		if state != counts.state || quarter != counts.quarter {
-			if counts.drain(); state != counts.state {
+			counts.drain()
+			if state != counts.state {
 				state.ConductRow = ConductRow{Site: id.site, Week: w.Monday, Crawler: id.name, Purpose: id.purpose(w), Verification: id.verdict()}
 				order = append(order, state)
 			}

@@ -67,7 +67,8 @@ func mapReferrals(s *segment, out *mapreduce.Emitter) {
 	s.marks = mark(s.marks, &s.URLs, func(url []byte) bool { return bytes.IndexByte(url, '?') >= 0 })
 	s.notes = sized(s.notes, s.Referrers.Len())
 	for number := range s.notes {
-		if s.notes[number] = otherReferrer; len(s.Referrers.At(int32(number))) <= len("-") {
+		s.notes[number] = otherReferrer
+		if len(s.Referrers.At(int32(number))) <= len("-") {
 			s.notes[number] = noReferrer
 		}
 	}
@@ -110,7 +111,8 @@ func mapReferred(r *Request, out *mapreduce.Emitter) (ownStart int) {
 	if host != "" && !isOwn && !referrers.Listed(host) {
 		extension := facets.Extension(url)
 		evidence := ownership{Paths: 1 << (xxh3.HashString(facets.Path(page)) % 64)}
-		if isOwn = extension == "css" || extension == "js" || sameDomain(host, borrowed(r.Host)); isOwn {
+		isOwn = extension == "css" || extension == "js" || sameDomain(host, borrowed(r.Host))
+		if isOwn {
 			evidence.Code = 1
 		}
 		referringHosts.Emit(out, r.Week.Group(), r.siteKey(out).String(host), evidence)

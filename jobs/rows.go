@@ -47,7 +47,8 @@ type ranked[Item any] struct {
 func (r *ranking[Item]) admits(requests int64) bool { return requests > r.floor }
 
 func (r *ranking[Item]) add(requests int64, item Item) {
-	if r.entries = append(r.entries, ranked[Item]{requests, item}); len(r.entries) == 2*MaxRanked {
+	r.entries = append(r.entries, ranked[Item]{requests, item})
+	if len(r.entries) == 2*MaxRanked {
 		r.trim()
 	}
 }

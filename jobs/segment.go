@@ -110,7 +110,8 @@ func sized[T any](items []T, n int) []T { return slices.Grow(items[:0], n)[:n] }
 func mark(into []uint8, texts *requests.Dictionary, test func([]byte) bool) []uint8 {
 	into = sized(into, texts.Len())
 	for i := range into {
-		if into[i] = 0; test(texts.At(int32(i))) {
+		into[i] = 0
+		if test(texts.At(int32(i))) {
 			into[i] = 1
 		}
 	}

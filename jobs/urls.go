@@ -236,7 +236,8 @@ func (f *urlFinisher) addURLsRow(answers []answer) {
 	var seen Seen
 	for i := range answers {
 		a := &answers[i]
-		if seen.Add(&a.Seen); a.Last == seen.Last {
+		seen.Add(&a.Seen)
+		if a.Last == seen.Last {
 			row.LastStatus = a.status
 		}
 		if a.isError() {

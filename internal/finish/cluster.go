@@ -64,14 +64,9 @@ func (t *tables) finish(ctx context.Context, env *task.Env, parts []int, derived
 	for _, part := range parts {
 		units = append(units, Unit{env.Jobs[t.Units[part].Job], t.Units[part].Week})
 	}
-	w := NewWeeks(env, t.Edits)
+	w := NewWeeks(env, t.Edits.For(env.Rules.Jobs))
 	w.Lasting, w.Passing, w.Derived = []*mapreduce.Shuffle{lasting}, []*mapreduce.Shuffle{passing}, []*mapreduce.Shuffle{derived}
 	return w.Finish(ctx, units)
-}
-
-// NewWeeks returns the Weeks of a change, without any output to finish yet.
-func NewWeeks(env *task.Env, edits Edits) *Weeks {
-	return &Weeks{Tx: env.Tx, Settings: env.Rules.Jobs, Limits: env.Limits, SiteOf: env.Rules.SiteOfStored, Edit: edits.For(env.Rules.Jobs)}
 }
 
 // OnCluster derives segments and finishes the units of the jobs that see requests, if that is work enough for env's cluster.
@@ -102,7 +97,8 @@ func (w *Weeks) OnCluster(ctx context.Context, env *task.Env, units []Unit, stal
 			return false, err
 		}
 		defer merged.Close()
-		if t.Derived, err = env.Share(ctx, merged); err != nil || env.Cluster == nil {
+		t.Derived, err = env.Share(ctx, merged)
+		if err != nil || env.Cluster == nil {
 			return false, err
 		}
 		t.Segments = nil

@@ -28,7 +28,8 @@ func (w *Weeks) renamesOf(ctx context.Context, week jobs.Date) (*renames, error)
 	var total int64
 	err := w.readState(ctx, Unit{jobs.Calendar, week}, func(in *mapreduce.Reduction) {
 		for stored, requests := range jobs.SitesIn(in) {
-			if hosts, total = hosts+1, total+requests; hosts > sites.Crowd && requests <= sites.CrowdRequests {
+			hosts, total = hosts+1, total+requests
+			if hosts > sites.Crowd && requests <= sites.CrowdRequests {
 				continue
 			}
 			site, _ := w.SiteOf(stored)

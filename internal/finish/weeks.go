@@ -16,6 +16,7 @@ import (
 
 	"logmill/internal/dataset"
 	"logmill/internal/mapreduce"
+	"logmill/internal/task"
 	"logmill/jobs"
 )
 
@@ -31,6 +32,11 @@ type Weeks struct {
 	SiteOf func(stored string) (site string, certain bool)
 	// Edit, if set, changes the keys of the stored state for good, as in [mapreduce.Reduction.Rekey].
 	Edit func(aggregate string, key mapreduce.Key) mapreduce.Key
+}
+
+// NewWeeks returns the Weeks of a change, without any output to finish yet.
+func NewWeeks(env *task.Env, edit func(aggregate string, key mapreduce.Key) mapreduce.Key) *Weeks {
+	return &Weeks{Tx: env.Tx, Settings: env.Rules.Jobs, Limits: env.Limits, SiteOf: env.Rules.SiteOfStored, Edit: edit}
 }
 
 // Finish rewrites the units' tables, and the state of those that have lasting output.

@@ -134,7 +134,8 @@ func Read(ctx context.Context, o Options, p *plan.Plan) (r *Result, err error) {
 		if err := log.CheckRejects(); err != nil {
 			p.Failures = append(p.Failures, &intake.Failure{Name: log.Log.Name, Err: err})
 		}
-		if log.Entry.SkipBefore = 0; !o.Rules.Settings.KeepsRequests() {
+		log.Entry.SkipBefore = 0
+		if !o.Rules.Settings.KeepsRequests() {
 			log.Entry.Unkept = ledger.Position{Whole: log.Entry.Whole, Lines: log.Entry.Lines, Rejected: log.Entry.Rejected}
 		}
 	}
@@ -164,7 +165,8 @@ func (r *Result) readEnds(ctx context.Context, p *plan.Plan) error {
 		if log.tail == nil || log.tail.Offset != log.Entry.Whole {
 			log.Entry.TailTime = 0
 		}
-		if log.Entry.Whole = log.Entry.Size; log.tail != nil {
+		log.Entry.Whole = log.Entry.Size
+		if log.tail != nil {
 			log.Entry.Whole = log.tail.Offset
 		}
 	}

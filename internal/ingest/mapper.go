@@ -63,7 +63,8 @@ func (p *program) newMapper(ctx context.Context, out *mapreduce.Emitter, memory 
 
 func (m *mapper) Map(block *mapreduce.Block) error {
 	if block.Split != m.split || block.Offset != m.end {
-		if m.endStretch(); block.Split != m.split {
+		m.endStretch()
+		if block.Split != m.split {
 			m.endSplit()
 		}
 		m.split, m.start = block.Split, block.Offset
@@ -104,7 +105,8 @@ func (m *mapper) Map(block *mapreduce.Block) error {
 }
 
 func (m *mapper) reject(reason string, text []byte, offset int64) {
-	if m.rejected[reason]++; m.rejected[reason] <= maxSamples {
+	m.rejected[reason]++
+	if m.rejected[reason] <= maxSamples {
 		key := m.out.Key().Int(int64(m.split.Input)).String(reason).Int(offset).Text(m.Rules.Settings.RejectText(text))
 		rejectSamples.Emit(m.out, tallyGroup, key, place{m.start, m.fates.Total()})
 	}

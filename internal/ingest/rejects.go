@@ -88,18 +88,21 @@ func (r *Result) EmitRejects(out *mapreduce.Emitter, week jobs.Date, run string,
 					continue
 				}
 				row := rest
-				if row.Line, row.Offset, row.Lines = &s.Line, &s.Offset, 1; !rules.Settings.Anonymize && !rules.Settings.ErasedClients {
+				row.Line, row.Offset, row.Lines = &s.Line, &s.Offset, 1
+				if !rules.Settings.Anonymize && !rules.Settings.ErasedClients {
 					row.Text = &s.Text
 				}
 				rest.Lines--
-				if number++; log.inTail(s.Offset) {
+				number++
+				if log.inTail(s.Offset) {
 					jobs.Rejects.Emit(recorder.Emitter, week, run, number, row)
 					log.Entry.Provisional = append(log.Entry.Provisional, recorder.Take()...)
 				} else {
 					jobs.Rejects.Emit(out, week, run, number, row)
 				}
 			}
-			if number++; rest.Lines > 0 {
+			number++
+			if rest.Lines > 0 {
 				jobs.Rejects.Emit(out, week, run, number, rest)
 			}
 		}

@@ -55,7 +55,8 @@ func (p *program) newStoring(ctx context.Context, out *mapreduce.Emitter, memory
 	s.writer = requests.NewWriter(requests.WriterOptions{Zone: p.rules.Jobs.Zone, Anonymized: p.Rules.Settings.Anonymize, Memory: 3 * memory,
 		Public: s.isPublic, Screened: p.rules.Screening(),
 		Save: func(info *requests.Info, data []byte) error {
-			if s.days[info.Day] = true; len(s.days) > maxDays {
+			s.days[info.Day] = true
+			if len(s.days) > maxDays {
 				return fmt.Errorf("%s: the requests are dated on more than %d different days, so their dates must be wrong", s.origin.Name, maxDays)
 			}
 			file, err := staging.Save(ctx, p.store, info.Name, data)
@@ -74,7 +75,8 @@ func (s *storing) Request() *accesslog.Request { return &s.request }
 
 func (s *storing) Start(log *intake.Log, _ *mapreduce.Block) error {
 	o := &s.origin
-	if o.Log, o.Name, o.Site, o.As = log.ID, log.FirstName, log.Site, ""; log.Name != log.FirstName {
+	o.Log, o.Name, o.Site, o.As = log.ID, log.FirstName, log.Site, ""
+	if log.Name != log.FirstName {
 		o.As = log.Name
 	}
 	s.writer.From(requests.Source{*o})

@@ -115,7 +115,8 @@ func (r *Result) readFed(in *mapreduce.Reduction) {
 	r.Names = rules.BusiestNames(func(yield func(string, int64) bool) {
 		for key, requests := range unlistedTally.All(in) {
 			name := key.Text()
-			if yield(name, requests); len(r.Tally.Crawlers) < 3*rules.MaxNames { // with more, the run starts again
+			yield(name, requests)
+			if len(r.Tally.Crawlers) < 3*rules.MaxNames { // with more, the run starts again
 				r.Tally.Crawlers[name] = requests
 			}
 		}

@@ -245,7 +245,8 @@ func (d *Day) Judge(visitors []Visitor, verdicts []Verdict) {
 		return
 	}
 	t := trial{Day: d, limits: &d.rules.limits, place: placeOf(&visitors[0])}
-	if t.norms = d.sites[t.site]; t.norms == nil {
+	t.norms = d.sites[t.site]
+	if t.norms == nil {
 		t.norms = &d.noNorms
 	}
 	t.trusted = d.rules.trusts(visitors[0].Client, t.addr)

@@ -154,7 +154,8 @@ func (e *Evidence) addThreat(h *Hit, bare bool) {
 	case attack, secret:
 		probe = bare || missing
 	case remoteLogin:
-		if probe = posted || missing; posted {
+		probe = posted || missing
+		if posted {
 			e.Marks |= markRemote
 		}
 	case productLogin, door, assetDoor:

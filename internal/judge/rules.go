@@ -107,7 +107,8 @@ func load(catalogue *crawler.Catalogue) (rules *Rules, firstErr error) {
 
 func splitWords(text string) (words []string) {
 	for word := range strings.SplitSeq(strings.ToLower(text), ",") {
-		if word = strings.Trim(word, " \t\r\n\""); word != "" {
+		word = strings.Trim(word, " \t\r\n\"")
+		if word != "" {
 			words = append(words, word)
 		}
 	}

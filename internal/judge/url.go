@@ -229,7 +229,8 @@ func bitOf(text []byte) uint8 { return keptBits + uint8(xxh3.Hash(text)%(64-kept
 
 // bitOfPath takes no heed of a last slash, which many sites add or drop by a redirect.
 func bitOfPath(path []byte) uint8 {
-	if path = bytes.TrimSuffix(path, []byte("/")); len(path) == 0 {
+	path = bytes.TrimSuffix(path, []byte("/"))
+	if len(path) == 0 {
 		return rootBit
 	}
 	return bitOf(path)
@@ -353,7 +354,8 @@ func (r *Rules) Referrer(referrer []byte) Referrer {
 	path, _ := cutQuery(secrets.Shown(referrer))
 	if slash := bytes.IndexByte(path, '/'); slash > 0 && bytes.HasPrefix(path[slash:], []byte("//")) {
 		path = path[slash+2:]
-		if slash = bytes.IndexByte(path, '/'); slash < 0 || slash == len(path)-1 {
+		slash = bytes.IndexByte(path, '/')
+		if slash < 0 || slash == len(path)-1 {
 			return Referrer{true, bitOfHome(referrer)}
 		}
 		path = path[slash:]

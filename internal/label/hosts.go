@@ -108,7 +108,8 @@ func (d *day) sitesOf(s *requests.Segment) (ofHost, ofSource []string) {
 	}
 	for i, source := range s.Sources {
 		for _, origin := range source {
-			if ofSource[i] = d.rules.SiteOfLog(origin.Name, origin.Site); ofSource[i] != "" {
+			ofSource[i] = d.rules.SiteOfLog(origin.Name, origin.Site)
+			if ofSource[i] != "" {
 				break
 			}
 		}

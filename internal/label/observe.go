@@ -104,7 +104,8 @@ func (d *day) emitPieces(s *requests.Segment, segment int, o *observer, out *map
 		o.IdentifyNamed(&id, s.Clients.At(v.Client), s.Forwards.At(v.Forwarded), o.named[v.Agent], d.date)
 		var name string
 		if id.Crawler != nil {
-			if name = id.Crawler.Name; !id.Crawler.Listed {
+			name = id.Crawler.Name
+			if !id.Crawler.Listed {
 				selfNamed.Emit(out, d.group(), out.Key().String(name), int64(v.End-v.Start))
 			}
 		}

@@ -111,7 +111,8 @@ func (d *day) tallyLabels(s *requests.Segment, labels *requests.Labels) {
 		if added[i] == 0 {
 			continue
 		}
-		if t.Kinds[label.Kind] += added[i]; label.Crawler != "" && label.Verification != crawler.Spoofed {
+		t.Kinds[label.Kind] += added[i]
+		if label.Crawler != "" && label.Verification != crawler.Spoofed {
 			t.Crawlers[label.Crawler] += added[i]
 		}
 	}

@@ -102,7 +102,8 @@ func (e *Emitter) switchTable(bucket Bucket) *queue {
 	if q.table != nil {
 		q.table.lastUsed = e.ticks
 	}
-	if q.table, q.group = e.tables[bucket], bucket.Group; q.table == nil {
+	q.table, q.group = e.tables[bucket], bucket.Group
+	if q.table == nil {
 		q.table = &table{Bucket: bucket}
 		q.table.clear()
 		q.table.usualSlots = q.usualSlots
@@ -221,7 +222,8 @@ func (e *Emitter) Close() error {
 }
 
 func (e *Emitter) freeArena() {
-	if e.sorting.Wait(); e.arena != nil {
+	e.sorting.Wait()
+	if e.arena != nil {
 		e.shuffle.giveBack(e.arena)
 		e.arena = nil
 	}

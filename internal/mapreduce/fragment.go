@@ -90,7 +90,8 @@ func (f wholeReads) ReadAt(p []byte, offset int64) (int, error) {
 
 func readSections(file wholeReads, size int64) (sections []section, _ error) {
 	var offset [8]byte
-	if size -= int64(len(offset)); size < 0 {
+	size -= int64(len(offset))
+	if size < 0 {
 		return nil, errDamagedFragment
 	}
 	if _, err := file.ReadAt(offset[:], size); err != nil {

@@ -83,8 +83,10 @@ func mapWorker(ctx context.Context, work Work, shuffle *Shuffle, memory int64, n
 	var block Block
 	for split := next(); split != nil && err == nil; split = next() {
 		for more := true; more; {
-			if more, err = split.read(ctx, work.Program, &block, out, err); more {
-				if err = mapper.Map(&block); err == nil {
+			more, err = split.read(ctx, work.Program, &block, out, err)
+			if more {
+				err = mapper.Map(&block)
+				if err == nil {
 					err = out.Tick()
 				}
 				if work.Progress != nil {

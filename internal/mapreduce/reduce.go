@@ -119,11 +119,13 @@ func saving(ctx context.Context, source Cursor, state *RunWriter) Cursor {
 
 func (c *savingCursor) Next() (key []byte, value []uint64) {
 	const checkEvery = 1 << 14
-	if c.read++; c.ended || c.read%checkEvery == 0 && (c.ctx.Err() != nil || c.state.err != nil) {
+	c.read++
+	if c.ended || c.read%checkEvery == 0 && (c.ctx.Err() != nil || c.state.err != nil) {
 		c.ended = true
 		return nil, nil
 	}
-	if key, value = c.source.Next(); value == nil {
+	key, value = c.source.Next()
+	if value == nil {
 		c.ended = true
 	} else if !c.copied {
 		c.state.Add(key, value)

@@ -83,7 +83,8 @@ func putNumber(room []byte, at int, n uint64) (next int) {
 // number reads what putNumber wrote at the start of data, and returns its size.
 func number(data *[maxNumber]byte) (n uint64, size int) {
 	word := binary.LittleEndian.Uint64(data[:])
-	if size = bits.TrailingZeros64(word) + 1; size > 8 {
+	size = bits.TrailingZeros64(word) + 1
+	if size > 8 {
 		return binary.LittleEndian.Uint64(data[1:]), maxNumber
 	}
 	return word >> size & (1<<(7*size&63) - 1), size
@@ -185,15 +186,18 @@ func (c *storedCursor) Next() (key []byte, value []uint64) {
 }
 
 func (c *storedCursor) readBlock() {
-	if c.err = c.readField(); c.err != nil {
+	c.err = c.readField()
+	if c.err != nil {
 		return
 	}
 	wanted := string(c.block) == c.shape.name
-	if c.err = c.readField(); errors.Is(c.err, io.EOF) {
+	c.err = c.readField()
+	if errors.Is(c.err, io.EOF) {
 		c.err = errDamagedRun
 	}
 	if wanted && c.err == nil {
-		if c.rest, c.key = c.block, c.key[:0]; c.copyTo != nil {
+		c.rest, c.key = c.block, c.key[:0]
+		if c.copyTo != nil {
 			c.copyTo.writeBlock(c.block)
 		}
 	}
@@ -209,7 +213,8 @@ func (c *storedCursor) readField() error {
 		return errDamagedRun
 	}
 	c.block = slices.Grow(c.block[:0], int(size)+maxNumber*(2+c.shape.words))[:size]
-	if _, err = io.ReadFull(c.in, c.block); errors.Is(err, io.EOF) {
+	_, err = io.ReadFull(c.in, c.block)
+	if errors.Is(err, io.EOF) {
 		return errDamagedRun
 	}
 	return err

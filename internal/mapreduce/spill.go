@@ -13,7 +13,8 @@ const (
 // while it is still in the processor's cache, and writes it out, so that the next can have its memory.
 // It does so only once for each table: input that comes back to a group is better combined in memory.
 func (e *Emitter) Tick() error {
-	if e.ticks++; e.ticks%idleTicks != 0 || e.err != nil {
+	e.ticks++
+	if e.ticks%idleTicks != 0 || e.err != nil {
 		return e.err
 	}
 	e.flush()

@@ -45,7 +45,8 @@ func apply(ctx context.Context, env *task.Env, r *requests.Reader, date civil.Da
 	all, err := mapreduce.Collect(env.Requests.Share()/4, env.Requests.Limits.TempDir, func(out *mapreduce.Emitter) error {
 		return d.eachGroup(ctx, func(g *group) { e.edit(g, out) })
 	})
-	if d.close(); err != nil {
+	d.close()
+	if err != nil {
 		return false, err
 	}
 	defer all.Close()

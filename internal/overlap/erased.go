@@ -155,7 +155,8 @@ func keepOut(ctx context.Context, env *task.Env, _ task.None, segments []*reques
 				}
 			}
 		}
-		if dropped.Add(int64(len(rows))); len(rows) == 0 {
+		dropped.Add(int64(len(rows)))
+		if len(rows) == 0 {
 			return nil
 		}
 		return store.DropRows(ctx, r, info, rows)

@@ -186,7 +186,8 @@ func (s *settler) weighDays(ctx context.Context, dates []civil.Date, wanted map[
 func (s *settler) workOn(date civil.Date) (work int64) {
 	var covered int64
 	for _, info := range s.env.Requests.On(date) {
-		if work += task.Glance(info); len(info.Logs) > 2 || info.First < covered-edgeSlack {
+		work += task.Glance(info)
+		if len(info.Logs) > 2 || info.First < covered-edgeSlack {
 			work += task.Rows(info)
 		}
 		covered = max(covered, info.Last)

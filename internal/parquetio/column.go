@@ -24,7 +24,8 @@ type column interface {
 // newColumn returns nil for a field that only the library can write.
 func newColumn(field reflect.StructField, node parquet.Node) column {
 	t, c := field.Type, chunk{codec: format.Snappy}
-	if c.nullable = t.Kind() == reflect.Pointer; c.nullable {
+	c.nullable = t.Kind() == reflect.Pointer
+	if c.nullable {
 		t = t.Elem()
 	}
 	if !node.Leaf() || node.Optional() != c.nullable || node.Repeated() {

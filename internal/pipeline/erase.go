@@ -89,7 +89,8 @@ var erasing = task.NewStep("erase requests", func(ctx context.Context, env *task
 	var reader requests.Reader
 	result := erased{map[jobs.Date]int64{}, overlap.Marks{}}
 	erase := func(info *requests.Info, rows []int32) error {
-		if result.Days[info.Day] += int64(len(rows)); e.DryRun {
+		result.Days[info.Day] += int64(len(rows))
+		if e.DryRun {
 			return nil
 		}
 		return result.Marks.Erase(ctx, env.Requests, &reader, info, rows)

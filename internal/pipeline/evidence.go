@@ -31,7 +31,8 @@ func (c *change) noteRobots() {
 // noteEvidence says why the clients of the new requests prove less than they should.
 func (c *change) noteEvidence(t *rules.Tally) {
 	s := c.summary
-	if s.Behind = t.Clients.Behind(); c.rules.Ranges == nil || t.Claims == 0 {
+	s.Behind = t.Clients.Behind()
+	if c.rules.Ranges == nil || t.Claims == 0 {
 		return
 	}
 	if 2*t.Masked > t.Claims {

@@ -122,7 +122,8 @@ func (m *mending) mendRequests(ctx context.Context, formerSite string) error {
 	store, base := m.requests, m.tx.Base()
 	listed, lost := map[string]*requests.Info{}, []*requests.Info(nil)
 	for _, info := range store.Index.Segments() {
-		if listed[info.Name] = info; !base.Has(info.Name) {
+		listed[info.Name] = info
+		if !base.Has(info.Name) {
 			lost = append(lost, info)
 		}
 	}

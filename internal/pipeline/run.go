@@ -96,7 +96,8 @@ func (r *run) readNewLines(ctx context.Context) (*plan.Plan, *ingest.Result, err
 			if err == nil && len(p.Failures) == 0 && read.Names == nil {
 				return p, read, nil
 			}
-			if read.Close(); err != nil {
+			read.Close()
+			if err != nil {
 				return nil, nil, err
 			}
 			if len(p.Failures) == 0 {
@@ -218,10 +219,9 @@ func (r *run) dropTails(ctx context.Context) error {
 			holding[info], r.unsettled.Days = true, append(r.unsettled.Days, info.Day)
 		}
 	}
-	_, err := r.requests.EditSources(ctx, slices.Collect(maps.Keys(holding)), func(o *requests.Origin) bool {
+	return r.requests.EditSources(ctx, slices.Collect(maps.Keys(holding)), func(o *requests.Origin) bool {
 		return !o.Tail || r.grown[o.Log] == 0
 	})
-	return err
 }
 
 func (r *run) adopt(ctx context.Context, segments []ingest.Segment) error {

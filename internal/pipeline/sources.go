@@ -74,7 +74,8 @@ func (c *change) rewind(ctx context.Context, choose func(*ledger.Entry) (rewind,
 		}
 		former := entry.ID
 		entry.Rewind()
-		if entry.SkipBefore = c.settings.Expired; entry.TailTime != 0 {
+		entry.SkipBefore = c.settings.Expired
+		if entry.TailTime != 0 {
 			tails[former] = entry.ID
 		}
 		return true

@@ -94,8 +94,8 @@ func (c *change) finishFolder(ctx context.Context) error {
 	}
 	stale := c.staleRequests()
 	maps.DeleteFunc(c.units, func(u finish.Unit, _ bool) bool { return c.expired(u.Week) || slices.Contains(c.spared, u) })
-	weeks := finish.NewWeeks(c.env, finish.Edits{})
-	weeks.Lasting, weeks.Passing, weeks.Edit = c.lasting, []*mapreduce.Shuffle{passing}, edit
+	weeks := finish.NewWeeks(c.env, edit)
+	weeks.Lasting, weeks.Passing = c.lasting, []*mapreduce.Shuffle{passing}
 	done, err := weeks.OnCluster(ctx, c.env, slices.Collect(maps.Keys(c.units)), stale, c.jobEdits)
 	if err != nil {
 		return err

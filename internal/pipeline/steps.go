@@ -58,7 +58,7 @@ func (e sourceEdit) drops(o *requests.Origin) bool {
 // editingSources returns the logs that have moved to another site.
 var editingSources = task.NewStep("edit the requests' sources", func(ctx context.Context, env *task.Env, e sourceEdit, segments []*requests.Info) (map[uint64]bool, error) {
 	moved := map[uint64]bool{}
-	_, err := env.Requests.EditSources(ctx, segments, func(o *requests.Origin) bool {
+	err := env.Requests.EditSources(ctx, segments, func(o *requests.Origin) bool {
 		if site, ok := e.SiteOfLog[o.Log]; ok {
 			o.Site, moved[o.Log] = site, true
 		} else if site, ok := e.SiteOfSite[o.Site]; ok {

@@ -122,7 +122,8 @@ func (b *builder) takeVisitors(t *batch, g *glance) {
 	for _, i := range b.senders.glance(t.senders[:t.rows], g) {
 		wanted := slotFor(t.senders[i])
 		s := b.senders.find(wanted)
-		if g.numbers[i] = s.number; s.high == 0 {
+		g.numbers[i] = s.number
+		if s.high == 0 {
 			g.numbers[i], firstRows[n], fresh[n] = b.senders.add(s, wanted), i, t.clients.hashes[i]
 			n++
 		}

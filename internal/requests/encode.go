@@ -225,7 +225,8 @@ func (e *encoder) encodeNumbers(numbers []int32, count int) []byte {
 
 // keep holds on to the memory of an encoding's result, and to its error.
 func (e *encoder) keep(values []byte, err error) []byte {
-	if e.values = values; err != nil {
+	e.values = values
+	if err != nil {
 		e.err = err
 	}
 	return values

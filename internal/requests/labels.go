@@ -84,7 +84,8 @@ func (l *Labels) Encode() []byte {
 	}
 	number(len(l.Of))
 	for i, place := range l.Of {
-		if place *= 2; l.Again[i] {
+		place *= 2
+		if l.Again[i] {
 			place++
 		}
 		number(int(place))

@@ -67,7 +67,8 @@ func (r *Reader) Open(ctx context.Context, folder *dataset.Snapshot, info *Info)
 	if stored := r.file.Info(); !hdfsio.IsLocal(stored.Path) {
 		r.whole = r.bytesAt(r.whole, 0, int(stored.Size))
 	}
-	if r.readContents(); r.err != nil {
+	r.readContents()
+	if r.err != nil {
 		r.Close()
 	}
 	return r.err
@@ -101,7 +102,8 @@ func (r *Reader) bytesAt(buffer []byte, offset int64, size int) []byte {
 func (r *Reader) readContents() {
 	const trailer = 4 + int64(len(parquetio.Magic))
 	end := r.file.Info().Size - trailer
-	if r.packed = r.bytesAt(r.packed, end, 4); r.err != nil {
+	r.packed = r.bytesAt(r.packed, end, 4)
+	if r.err != nil {
 		return
 	}
 	size := int64(binary.LittleEndian.Uint32(r.packed))
@@ -195,7 +197,8 @@ func (r *Reader) loadTexts(d *Dictionary, c column) {
 
 func (r *Reader) loadSources() {
 	var texts Dictionary
-	if r.loadTexts(&texts, sourceColumn); r.err != nil {
+	r.loadTexts(&texts, sourceColumn)
+	if r.err != nil {
 		return
 	}
 	r.Sources = make([]Source, texts.Len())

@@ -76,7 +76,8 @@ func Each[Item any](ctx context.Context, workers int, items []Item, step func(co
 		group.Go(func() (err error) {
 			var reader Reader
 			for item := range next {
-				if err = ctx.Err(); err == nil {
+				err = ctx.Err()
+				if err == nil {
 					err = step(ctx, &reader, item)
 				}
 				if err != nil {
@@ -113,8 +114,8 @@ func (s *Store) Rewrite(ctx context.Context, r *Reader, segments []*Info, edit f
 }
 
 // EditSources rewrites those of some segments in which edit changes an Origin, or drops it by returning false. A row
-// goes with its last Origin. It returns how many rows went.
-func (s *Store) EditSources(ctx context.Context, segments []*Info, edit func(*Origin) (keep bool)) (gone int64, err error) {
+// goes with its last Origin. Calls of edit take turns.
+func (s *Store) EditSources(ctx context.Context, segments []*Info, edit func(*Origin) (keep bool)) error {
 	folder := s.Tx.Snapshot()
 	var mu sync.Mutex
 	edited := func(from Source) (kept Source) {
@@ -127,7 +128,7 @@ func (s *Store) EditSources(ctx context.Context, segments []*Info, edit func(*Or
 		}
 		return kept
 	}
-	err = Each(ctx, s.Limits.Workers, segments, func(ctx context.Context, r *Reader, info *Info) error {
+	return Each(ctx, s.Limits.Workers, segments, func(ctx context.Context, r *Reader, info *Info) error {
 		if err := r.Read(ctx, folder, info, Sources); err != nil {
 			return err
 		}
@@ -142,16 +143,11 @@ func (s *Store) EditSources(ctx context.Context, segments []*Info, edit func(*Or
 			for _, v := range from.Visitors {
 				if len(sources[v.Source]) > 0 {
 					to.CopyVisitor(from, &v, sources[v.Source])
-					continue
 				}
-				mu.Lock()
-				gone += int64(v.End - v.Start)
-				mu.Unlock()
 			}
 			return nil
 		})
 	})
-	return gone, err
 }
 
 // DropRows rewrites a segment without some of its rows, which are in order.

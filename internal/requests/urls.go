@@ -42,7 +42,8 @@ func (l *urlList) take(urls *batchTexts, rows int, g *glance) {
 	for _, i := range l.hashes.glance(urls.hashes[:rows], g) {
 		wanted := slotFor(urls.hashes[i])
 		s := l.hashes.find(wanted)
-		if g.numbers[i] = s.number; s.high == 0 {
+		g.numbers[i] = s.number
+		if s.high == 0 {
 			g.numbers[i] = l.hashes.add(s, wanted)
 			l.add(urls.at(i))
 		}
@@ -161,7 +162,8 @@ func (s *Segment) Screen(labels *Labels) {
 		}
 		for i, v := range s.Visitors {
 			for row := range v.Rows() {
-				if numbers[row] *= audiences; labels.Distinct[labels.Of[i]].Public {
+				numbers[row] *= audiences
+				if labels.Distinct[labels.Of[i]].Public {
 					numbers[row] += public
 				}
 			}

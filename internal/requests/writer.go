@@ -65,7 +65,8 @@ func (w *Writer) From(from Source) {
 		clear(w.sources)
 	}
 	text := from.Text()
-	if w.source = w.sources[string(text)]; w.source == nil {
+	w.source = w.sources[string(text)]
+	if w.source == nil {
 		w.source = &source{slices.Clone(from), text}
 		w.sources[string(text)] = w.source
 	}
@@ -90,7 +91,8 @@ func (w *Writer) endBatch() {
 	}
 	w.added, w.unchecked = w.added+int64(rows), w.unchecked+4*entryBytes*rows+w.batch.bytes
 	w.current.take(&w.batch)
-	if w.current.lastUsed = w.added; w.current.full() {
+	w.current.lastUsed = w.added
+	if w.current.full() {
 		w.write(w.day)
 	}
 	if w.unchecked > checkEvery {
@@ -101,7 +103,8 @@ func (w *Writer) endBatch() {
 func (w *Writer) turnTo(now int64) {
 	w.endBatch()
 	w.day, w.from, w.until = civil.DayAround(now, w.options.Zone)
-	if w.current = w.days[w.day]; w.current != nil {
+	w.current = w.days[w.day]
+	if w.current != nil {
 		return
 	}
 	if n := len(w.spare); n > 0 {
@@ -146,7 +149,8 @@ func (w *Writer) write(day civil.Date) {
 		return
 	}
 	data, err := w.encoder.encode(b, &w.options)
-	if w.err = err; err != nil {
+	w.err = err
+	if err != nil {
 		return
 	}
 	info := &Info{Name: dataset.Requests + day.String() + "-" + strings.ToLower(rand.Text()[:13]) + suffix,

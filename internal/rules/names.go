@@ -31,7 +31,8 @@ func BusiestNames(all iter.Seq2[string, int64]) map[string]bool {
 			continue
 		}
 		names++
-		if counts = append(counts, count{name, requests}); len(counts) == 2*MaxNames {
+		counts = append(counts, count{name, requests})
+		if len(counts) == 2*MaxNames {
 			trim()
 		}
 	}

@@ -80,7 +80,8 @@ func (r *Rules) SiteOfLog(name, given string) string {
 
 // SiteOfStored returns today's name for a site of stored state, where format 1 took any Host header for one.
 func (r *Rules) SiteOfStored(name string) (site string, certain bool) {
-	if _, certain = r.SiteOfHost(name); !certain && sites.Junk(name) {
+	_, certain = r.SiteOfHost(name)
+	if !certain && sites.Junk(name) {
 		name, certain = r.Settings.Site, true
 	}
 	return r.Settings.Aliases.Site(name), certain

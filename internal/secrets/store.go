@@ -176,7 +176,8 @@ func brokenUser(url []byte) (start, end int) {
 		return 0, 0
 	}
 	start, end = len(url)-len(rest), len(url)
-	if stop = bytes.IndexAny(rest[at:], "/?#"); stop >= 0 {
+	stop = bytes.IndexAny(rest[at:], "/?#")
+	if stop >= 0 {
 		end = start + at + stop
 	}
 	return start, end
@@ -193,7 +194,8 @@ func (s *scrubber) path(path []byte) {
 		segment, path, more = cut(path, '/')
 		if at := bytes.LastIndexByte(segment, '@'); at >= 0 && s.atHost() {
 			s.drop(segment[:at])
-			if segment = segment[at+1:]; len(segment) == 0 {
+			segment = segment[at+1:]
+			if len(segment) == 0 {
 				s.out = append(s.out, '*')
 			}
 		}
