@@ -70,8 +70,8 @@ func newFeed(jobs []*Job, fromSegments bool, out *mapreduce.Emitter) feed {
 
 // prepare readies an Origin whose public fields have been set.
 func (f *feed) prepare(o *Origin) {
-	site := o.id.Reuse().Text(o.Site)
-	o.kindID, o.siteLength, o.judge = o.appendKindID(o.kindID.Reuse()), len(site), nil
+	site := o.id[:0].Text(o.Site)
+	o.kindID, o.siteLength, o.judge = o.appendKindID(o.kindID[:0]), len(site), nil
 	if o.Crawler == nil {
 		o.id, o.maps = site.String("").Int(0), &f.forPeople
 		return

@@ -35,7 +35,7 @@ var lastShapeID atomic.Int64
 func NewAggregate[V any](name string, merge func(into, from *V)) *Aggregate[V] {
 	value := reflect.TypeFor[V]()
 	shape := Shape{name: name, id: int(lastShapeID.Add(1)), words: int(value.Size() / 8)}
-	shape.merge = *(*func(into, from *uint64))(unsafe.Pointer(&merge)) // all pointers are passed alike
+	shape.merge = func(into, from *uint64) { merge((*V)(unsafe.Pointer(into)), (*V)(unsafe.Pointer(from))) }
 	if shape.words == 0 || !onlyInt64(value) {
 		shape.err = fmt.Errorf("aggregate %s: its value, %s, must be made of one or more int64 and nothing else", name, value)
 	}

@@ -19,33 +19,6 @@ type Key []byte
 // Text appends a text field. NUL and each byte that is not part of valid UTF-8 become %XX. That happens
 // before grouping, so that a table's keys are both valid and unique.
 func (k Key) Text(text []byte) Key {
-	if len(text) == 0 {
-		return append(k, 0)
-	}
-	return k.text(text)
-}
-
-const ones, highs = swar.Ones, swar.Highs
-
-func (k Key) text(text []byte) Key {
-	// A field of a line has the rest of the line behind it. Copying and checking some of that too
-	// saves the branches on its length.
-	const step = copyStep
-	if size := len(text)&^(step-1) + step; cap(text) >= size && cap(k)-len(k) >= size {
-		var seen uint64
-		for from, to := text[:size], k[len(k):len(k)+size]; len(from) >= step && len(to) >= step; from, to = from[step:], to[step:] {
-			a, b := binary.LittleEndian.Uint64(from), binary.LittleEndian.Uint64(from[8:])
-			c, d := binary.LittleEndian.Uint64(from[16:]), binary.LittleEndian.Uint64(from[24:])
-			binary.LittleEndian.PutUint64(to, a)
-			binary.LittleEndian.PutUint64(to[8:], b)
-			binary.LittleEndian.PutUint64(to[16:], c)
-			binary.LittleEndian.PutUint64(to[24:], d)
-			seen |= a | (a - ones) | b | (b - ones) | c | (c - ones) | d | (d - ones)
-		}
-		if seen&highs == 0 {
-			return append(k[:len(k)+len(text)], 0)
-		}
-	}
 	if !plainASCII(text) {
 		return append(k.mend(text), 0)
 	}
@@ -67,12 +40,12 @@ func plainASCII(text []byte) bool {
 		return seen < utf8.RuneSelf
 	}
 	last := binary.LittleEndian.Uint64(text[len(text)-8:])
-	seen := last | (last - ones)
+	seen := last | (last - swar.Ones)
 	for ; len(text) > 8; text = text[8:] {
 		word := binary.LittleEndian.Uint64(text)
-		seen |= word | (word - ones)
+		seen |= word | (word - swar.Ones)
 	}
-	return seen&highs == 0
+	return seen&swar.Highs == 0
 }
 
 func (k Key) mend(text []byte) Key {
@@ -106,31 +79,8 @@ func (k Key) Int(n int64) Key {
 	return k[:at+1+size]
 }
 
-// Reuse empties a key that is kept for [Key.Fields], or makes one if k is nil.
-func (k Key) Reuse() Key {
-	if k == nil {
-		return make(Key, 0, 2*copyStep)
-	}
-	return k[:0]
-}
-
 // Fields appends all the fields of another key, which is quicker than encoding them again.
-func (k Key) Fields(fields Key) Key { return appendShort(k, fields) }
-
-// copyStep is how many bytes of a short text are copied, whatever its length.
-const copyStep = 32
-
-// appendShort is append for texts that are mostly short. Where both slices have room to spare it has no branch on the
-// length, and overwrites some of that room.
-func appendShort(to, text []byte) []byte {
-	if len(text) > copyStep || cap(text) < copyStep || cap(to)-len(to) < copyStep {
-		return append(to, text...)
-	}
-	from, room := (*[2][copyStep / 2]byte)(unsafe.Pointer(&text[:1][0])), (*[2][copyStep / 2]byte)(unsafe.Pointer(&to[:len(to)+1][len(to)]))
-	room[0] = from[0]
-	room[1] = from[1]
-	return to[:len(to)+len(text)]
-}
+func (k Key) Fields(fields Key) Key { return append(k, fields...) }
 
 // Rest appends bytes as they are, as the key's last field.
 func (k Key) Rest(data []byte) Key { return append(k, data...) }

@@ -52,10 +52,10 @@ func NewRunWriter(out io.Writer, shape *Shape) *RunWriter {
 func (w *RunWriter) Add(key []byte, value []uint64) {
 	shared := sharedPrefix(w.previous, key)
 	fresh := key[shared:]
-	entries := slices.Grow(w.entries, len(fresh)+copyStep+maxNumber*(2+len(value)))
+	entries := slices.Grow(w.entries, len(fresh)+maxNumber*(2+len(value)))
 	room := entries[:cap(entries)]
 	at := putNumber(room, putNumber(room, len(entries), uint64(shared)), uint64(len(fresh)))
-	at = len(appendShort(room[:at], fresh))
+	at += copy(room[at:], fresh)
 	for _, word := range value {
 		at = putNumber(room, at, word<<1^uint64(int64(word)>>63))
 	}
@@ -170,7 +170,7 @@ func (c *storedCursor) Next() (key []byte, value []uint64) {
 		at += n
 	}
 	if at <= size && shared <= uint64(len(c.key)) && fresh <= uint64(size-at) {
-		key, value = appendShort(c.key[:shared], block[at:at+int(fresh)]), c.value
+		key, value = append(c.key[:shared], block[at:at+int(fresh)]...), c.value
 		at += int(fresh)
 		for i := range value {
 			zigzag, n := number((*[maxNumber]byte)(block[at:]))

@@ -35,7 +35,7 @@ func TestNumbersTakeSevenBitsAByteWhateverFollowsThem(t *testing.T) {
 func TestAStoredRunKeepsKeysAndValuesOfEverySize(t *testing.T) {
 	var keys []string
 	for _, shared := range []int{0, 7, 8, 9, 127, 128, 1<<14 - 1, 1 << 14} {
-		for i, fresh := range []int{0, 1, copyStep - 1, copyStep, copyStep + 1, 127, 128, 1 << 14, 2 * runBlockBytes} {
+		for i, fresh := range []int{0, 1, 127, 128, 1 << 14, 2 * runBlockBytes} {
 			keys = append(keys, strings.Repeat("z", shared)+strings.Repeat(string(rune('a'+i)), fresh))
 		}
 	}
@@ -73,20 +73,6 @@ func TestAnEntryThatIsCutOffIsDamage(t *testing.T) {
 		cursor := StoredRun(&testCounts.Shape, storedIn(append(block, writer.entries[:size]...)))()
 		if _, value := cursor.Next(); value != nil || !errors.Is(cursor.Close(), errDamagedRun) {
 			t.Errorf("%d of an entry's %d bytes are not refused", size, len(writer.entries))
-		}
-	}
-}
-
-func TestAppendShortIsAppendWhateverTheRoom(t *testing.T) {
-	text := []byte(strings.Repeat("0123456789", 7))
-	for length := range copyStep + 2 {
-		for _, behind := range []int{0, 1, copyStep} {
-			for _, room := range []int{0, length, copyStep - 1, copyStep} {
-				got := appendShort(append(make([]byte, 0, 3+room), "key"...), text[:length:length+behind])
-				if want := "key" + string(text[:length]); string(got) != want {
-					t.Errorf("with %d bytes behind and room for %d, got %q, want %q", behind, room, got, want)
-				}
-			}
 		}
 	}
 }

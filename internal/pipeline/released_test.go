@@ -3,6 +3,7 @@ package pipeline
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -58,4 +59,32 @@ func TestAFolderOfFormat1MayDeclineToKeepRequests(t *testing.T) {
 		t.Error("requests are kept")
 	}
 	wantSound(t, dir)
+}
+
+// testdata/format2 was written by the release that brought the format, and must never be made again. It holds the
+// requests of lines 1 to 300 of this log but for one erased client's, and the last line had no newline.
+func TestAFolderOfFormat2GoesOn(t *testing.T) {
+	lines, dir := logLines(12, 400, 1), t.TempDir()
+	copyFolder(t, "testdata/format2", dir)
+	wantSound(t, dir)
+	erased, _, _ := strings.Cut(lines[0], " ")
+	wantTablesOf := func(count int) {
+		t.Helper()
+		var kept []string
+		for i, line := range lines[:count] {
+			if i >= 300 || !strings.HasPrefix(line, erased+" ") {
+				kept = append(kept, line)
+			}
+		}
+		want := batchOf(t, join(kept), func(o *Options) { o.Zone, o.Site = new("Europe/Berlin"), new("example.org") })
+		if diff := tablesOf(t, dir).OfRequests().Diff(want); diff != "" {
+			t.Error(diff)
+		}
+		wantSound(t, dir)
+	}
+	_, err := Rebuild(t.Context(), optionsFor(dir), true)
+	check(t, err)
+	wantTablesOf(300)
+	mustRun(t, optionsFor(dir, put(t, t.TempDir(), "access.log", join(lines))))
+	wantTablesOf(400)
 }
