@@ -84,7 +84,7 @@ func mapMissing(r *Request, out *mapreduce.Emitter) {
 	if r.Crawler != nil {
 		purpose = r.Crawler.Purpose
 	}
-	if MeantToFind(borrowed(r.Method), r.Kind, purpose, true) && referrers.IsLink(borrowed(referrer), borrowed(url)) {
+	if MeantToFind(string(r.Method), r.Kind, purpose, true) && referrers.IsLink(string(referrer), string(url)) {
 		byLink.Emit(out, r.Week.Group(), r.siteKey(out).Text(url).Text(referrer), r.seen())
 	}
 }

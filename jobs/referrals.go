@@ -105,13 +105,13 @@ func (s *segment) noteOwn(number int32, start []byte, own int32) {
 
 // mapReferred returns the length of a start by which referrers are known to be the site's own, or 0.
 func mapReferred(r *Request, out *mapreduce.Emitter) (ownStart int) {
-	url, referrer := borrowed(r.URL), borrowed(r.Referrer)
+	url, referrer := string(r.URL), string(r.Referrer)
 	host, page := referrers.Split(referrer)
-	isOwn := host != "" && (referrers.IsAddress(host) || sameDomain(host, borrowed(r.Site)))
+	isOwn := host != "" && (referrers.IsAddress(host) || sameDomain(host, string(r.Site)))
 	if host != "" && !isOwn && !referrers.Listed(host) {
 		extension := facets.Extension(url)
 		evidence := ownership{Paths: 1 << (xxh3.HashString(facets.Path(page)) % 64)}
-		isOwn = extension == "css" || extension == "js" || sameDomain(host, borrowed(r.Host))
+		isOwn = extension == "css" || extension == "js" || sameDomain(host, string(r.Host))
 		if isOwn {
 			evidence.Code = 1
 		}

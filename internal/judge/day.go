@@ -3,7 +3,6 @@ package judge
 import (
 	"maps"
 	"net/netip"
-	"unsafe"
 
 	"github.com/zeebo/xxh3"
 
@@ -125,7 +124,7 @@ type place struct {
 
 func placeOf(v *Visitor) place {
 	p := place{site: xxh3.HashString(v.Site)}
-	p.addr, _ = client.ParseAddr(unsafe.Slice(unsafe.StringData(v.Client), len(v.Client))) // a copy would be made on the heap
+	p.addr, _ = client.ParseAddr([]byte(v.Client))
 	p.shared = p.addr.IsValid() && client.IsProxy(p.addr)
 	if p.addr.IsValid() && !p.shared {
 		b := p.addr.As16()
