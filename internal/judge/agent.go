@@ -23,9 +23,9 @@ type Agent struct {
 
 func (a Agent) claim() claim { return claim(a.Traits) }
 
-// browser returns one of browserNames, and its version.
-func (a Agent) browser() (string, uint16) {
-	return browserNames[int(uint8(a.Traits>>8))%len(browserNames)], uint16(a.Traits >> 16)
+// browser returns a place in browserNames, and its version.
+func (a Agent) browser() (int, uint16) {
+	return int(uint8(a.Traits>>8)) % len(browserNames), uint16(a.Traits >> 16)
 }
 
 // released is the day on which the browser's version came out, from 1970, or 0 if that is not known.
@@ -46,7 +46,10 @@ const (
 
 func (a Agent) posesAsBrowser() bool { return a.claim() >= browser && a.claim() <= impossible }
 
-var browserNames = [...]string{"chrome", "firefox", "explorer", "safari"}
+var (
+	browserNames  = [...]string{"chrome", "firefox", "explorer", "safari"}
+	browserTitles = [...]string{"Chrome", "Firefox", "Explorer", "Safari"}
+)
 
 // versionMarks come before the version of each of browserNames. The first that an agent has decides.
 var versionMarks = [len(browserNames)][]byte{[]byte("chrome/"), []byte("firefox/"), []byte("msie "), []byte("version/")}

@@ -20,7 +20,7 @@ type Visitor struct {
 }
 
 // Day judges one day's visitors. Give them all to Observe and then all to Judge, each call with the visitors of one
-// site and client. It keeps nothing that it is given. Once Observe is done, Judge is safe for concurrent use.
+// site and client. It keeps nothing that it is given.
 //
 // Verdicts do not depend on the order of the calls, up to maxSites sites and maxCrowds agents and networks. Beyond
 // that they are the same for the same order.
@@ -31,6 +31,8 @@ type Day struct {
 	crowds map[uint64]crowd
 	// noNorms stands for those of a site that was dropped.
 	noNorms norms
+	// reasons are those of the visitor on trial.
+	reasons []byte
 }
 
 const (

@@ -40,7 +40,7 @@ func (t *trial) findScanning(v *Visitor) {
 	case probing:
 		t.because("made %s%s, as for %s", count(v.Probes, "probe"), within(v), clue)
 	}
-	if follower || browses && len(t.reasons) == 0 && !t.keepsBadCompany(v) {
+	if follower || browses && !t.accused && !t.keepsBadCompany(v) {
 		return
 	}
 	missing := different(v.MissingSet, v.Missing)
@@ -49,7 +49,7 @@ func (t *trial) findScanning(v *Visitor) {
 		t.because("asked for %s%s", count(v.Scripts, "missing script"), within(v))
 	case missing >= t.missingPages && v.Missing > v.Probes && (probing || v.Loaded == 0 && mostly(v.Missing, 75)):
 		t.because("asked for %s%s", count(v.Missing, "missing page"), within(v))
-	case len(t.reasons) > 0:
+	case t.accused:
 	case mostly(v.Doors, t.probePercent) && !v.has(markInside) && !v.loads() && (tool || v.has(markTried) && (v.isBare() && t.sendsReferrers() || v.Pages == 0 && v.Doors > 1)):
 		t.because("asked for a login page %s%s, and not as a browser does", count(v.Doors, "time"), within(v))
 	case mostly(v.Scripts, 50) && v.isBare() && t.network != 0 && int64(t.here.bare) >= t.fleetAgents && t.here.size() == int64(t.here.bare):

@@ -6,16 +6,16 @@ import "logmill/internal/crawler"
 func (t *trial) findScraping(v *Visitor) {
 	switch {
 	case v.Verification == crawler.Spoofed:
-		t.because("")
+		t.accused = true // describeAgent gives the reason
 	case v.Crawler != nil:
 	case t.isDisguised(v) && !t.browses(v):
 		// A browser's spare connection asks for nothing, and a health check for one thing.
 		if asked := v.Pages+v.Assets > 0 || v.has(markGuide); asked && (t.network != 0 || !t.addr.IsValid() || ones(v.PageSet) > 1 || v.Agent.claim() != noAgent) {
-			t.because("")
+			t.accused = true // describeAgent gives the reason
 		}
 	case v.Agent.posesAsBrowser() || v.Agent.claim() == noAgent:
 		t.findOwnHabits(v)
-		if len(t.reasons) == 0 && v.Agent.posesAsBrowser() && (!v.loads() || !t.browses(v)) {
+		if !t.accused && v.Agent.posesAsBrowser() && (!v.loads() || !t.browses(v)) {
 			t.findCompany(v)
 		}
 	}

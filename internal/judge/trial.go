@@ -1,9 +1,6 @@
 package judge
 
 import (
-	"fmt"
-	"strings"
-
 	"logmill/internal/crawler"
 )
 
@@ -17,24 +14,25 @@ type trial struct {
 	trusted bool
 	// probedHere is set if a visitor at this client does little else.
 	probedHere bool
-	reasons    []string
+	// accused is set once a reason has been given.
+	accused bool
 }
 
 func (t *trial) judge(v *Visitor) Verdict {
-	t.reasons = t.reasons[:0]
+	t.accused, t.reasons = false, t.reasons[:0]
 	// Anybody can send a trusted agent, so that excuses only what such tools do.
 	borrowed := v.Agent.claim() == trusted && v.Probes-v.Guesses >= max(t.probes, v.Requests/2)
 	immune := t.trusted || v.Agent.claim() >= trusted && !borrowed || v.Verification == crawler.Verified
 	if !immune {
 		t.findScanning(v)
 		kind := Scanner
-		if len(t.reasons) == 0 {
+		if !t.accused {
 			kind = Scraper
 			t.findScraping(v)
 		}
-		if kind == Scanner || len(t.reasons) > 0 {
+		if t.accused {
 			t.describeAgent(v)
-			return Verdict{kind, strings.Join(t.reasons, "; ")}
+			return Verdict{kind, string(t.reasons)}
 		}
 	}
 	switch {
@@ -44,11 +42,6 @@ func (t *trial) judge(v *Visitor) Verdict {
 		return Verdict{Kind: Person}
 	}
 	return Verdict{Kind: Unknown}
-}
-
-// because gives a reason. An empty one stands for what describeAgent will say.
-func (t *trial) because(format string, values ...any) {
-	t.reasons = append(t.reasons, fmt.Sprintf(format, values...))
 }
 
 // browses reports whether the visitor did what takes a browser.
@@ -82,9 +75,6 @@ func (t *trial) isDisguised(v *Visitor) bool {
 
 // describeAgent adds what is wrong with an accused visitor's agent.
 func (t *trial) describeAgent(v *Visitor) {
-	if len(t.reasons) == 1 && t.reasons[0] == "" {
-		t.reasons = t.reasons[:0]
-	}
 	switch a := v.Agent; {
 	case v.Verification == crawler.Spoofed:
 		t.because("gave a crawler's name from an address that is not that crawler's")
@@ -97,31 +87,6 @@ func (t *trial) describeAgent(v *Visitor) {
 		t.because("no browser writes its agent so")
 	case a.age(t.date) >= t.oldMonths:
 		name, version := a.browser()
-		t.because("its %s %d is %s old", strings.ToUpper(name[:1])+name[1:], version, count(max(a.age(t.date)/12, 1), "year"))
-	}
-}
-
-// count words a number of things.
-func count(n int64, thing string) string {
-	switch {
-	case n == 1 && thing == "time":
-		return "once"
-	case n == 1:
-		return "1 " + thing
-	}
-	return fmt.Sprintf("%d %ss", n, thing)
-}
-
-// within words the time from the visitor's first request to its last.
-func within(v *Visitor) string {
-	switch seconds := v.seconds(); {
-	case v.Requests == 1:
-		return ""
-	case seconds < 120:
-		return " in " + count(seconds+1, "second")
-	case seconds < 2*3600:
-		return " in " + count(seconds/60+1, "minute")
-	default:
-		return " in " + count(seconds/3600+1, "hour")
+		t.because("its %s %d is %s old", browserTitles[name], int64(version), count(max(a.age(t.date)/12, 1), "year"))
 	}
 }

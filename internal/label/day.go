@@ -176,7 +176,7 @@ func (d *day) judgeAll(ctx context.Context, shuffle *mapreduce.Shuffle) error {
 }
 
 func (d *day) number(v verdict) int32 {
-	last := &d.lastOfKind[int(v.Kind)%len(d.lastOfKind)]
+	last := &d.lastOfKind[int(v.Kind)%len(d.lastOfKind)] // spares most visitors the map
 	if int(*last) < len(d.verdicts) && d.verdicts[*last] == v {
 		return *last
 	}
