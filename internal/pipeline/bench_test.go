@@ -13,8 +13,8 @@ import (
 
 // BenchmarkRun is also the workload that `make profile` records for the compiler.
 func BenchmarkRun(b *testing.B) {
-	defer debug.SetGCPercent(debug.SetGCPercent(400)) // as the command line does
-	for _, shape := range []string{"-format combined", "-wide", "-format common", "-format json", "-format w3c", "gzip"} {
+	defer debug.SetGCPercent(debug.SetGCPercent(200)) // as the command line does
+	for _, shape := range []string{"-format combined", "-open 20000 -weeks 1", "-wide", "-format common", "-format json", "-format w3c", "gzip"} {
 		log := filepath.Join(b.TempDir(), "access.log")
 		script := `go run ../../scripts/genlog -seed 3 -lines 2000000 -weeks 3 ` + strings.Replace(shape, "gzip", "| gzip -1", 1) + ` >"$0"`
 		if out, err := exec.Command("sh", "-c", script, log).CombinedOutput(); err != nil {
