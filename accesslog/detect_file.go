@@ -211,9 +211,11 @@ func (f Format) adaptTo(tail []byte) Format {
 	return f
 }
 
-// MissesFieldsOf reports whether the last lines of a log hold a host, forwarded addresses or a response time that f
-// passes over, and that [File.Detect] would have taken up if it had been shown them.
-func (f Format) MissesFieldsOf(tail []byte) bool {
-	found := f.adaptTo(tail).Columns
-	return found != f.Columns && max(found.Host, found.Forwarded, found.Duration) > 0
+// WithFieldsOf returns f with the columns that a log's later lines have gained, as [File.Detect] takes them from a file's end.
+func (f Format) WithFieldsOf(lines []byte) Format {
+	if f.Family == commonFamily {
+		found := f.adaptTo(lines)
+		f.Columns, f.AfterSize = found.Columns, found.AfterSize
+	}
+	return f
 }

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -53,6 +54,8 @@ type Log struct {
 	rest io.Reader
 	// taken is set once a Reader has had rest.
 	taken bool
+	// changed is the latest change in a stream's format.
+	changed *atomic.Pointer[change]
 
 	archive string // the name of the outermost archive, for a member
 	// packing lists the codecs and containers around the text that have been found so far, outermost first.
@@ -96,6 +99,9 @@ type File struct {
 // Open looks at an input for the first time.
 func Open(ctx context.Context, store hdfsio.Store, input Input) (*File, error) {
 	log := &Log{Name: input.Name, rest: input.rest}
+	if log.IsStream() {
+		log.changed = new(atomic.Pointer[change])
+	}
 	if input.member != nil {
 		*log = *input.member
 	}

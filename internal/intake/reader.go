@@ -1,7 +1,6 @@
 package intake
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -32,9 +31,9 @@ type Reader struct {
 	lines   *lines.Reader
 	printer *ledger.Printer
 	header  []byte
-	last    []byte // the latest lines of a stream
-	midway  bool   // the lines before the split have not been seen
-	left    int64  // of content.stored, at the last block
+	watcher *watcher // of a stream
+	midway  bool     // the lines before the split have not been seen
+	left    int64    // of content.stored, at the last block
 	err     error
 }
 
@@ -65,6 +64,10 @@ func (l *Log) NewReader(ctx context.Context, store hdfsio.Store, split *mapreduc
 	if !l.isWhole() && !l.Printed {
 		r.printer = new(ledger.Printer)
 		content = io.TeeReader(content, r.printer)
+	}
+	if l.IsStream() {
+		r.watcher = newWatcher(l, content)
+		content = r.watcher.ahead
 	}
 	if !split.Divisible && split.Start > 0 { // lines that are already counted still set the header
 		r.lines = lines.NewReader(io.LimitReader(content, split.Start), 0, 0, split.Start)
@@ -104,17 +107,13 @@ func (r *Reader) Next(block *mapreduce.Block) bool {
 		r.header = r.file.Format.Header(r.header, block.Data)
 	}
 	block.Stored, r.left = r.left-r.content.stored.left, r.content.stored.left
-	if r.file.IsStream() {
+	if r.watcher != nil {
 		block.Stored = block.Size
 		if !block.Overlong {
-			r.last = append(r.last[:0], wholeLinesAtEnd(block.Data)...)
+			r.watcher.watch(&block.Block)
 		}
 	}
 	return true
-}
-
-func wholeLinesAtEnd(lines []byte) []byte {
-	return lines[bytes.LastIndexByte(lines[:max(len(lines)-tailSize, 0)], '\n')+1:]
 }
 
 // End is what only reading a log to its end tells.
@@ -145,9 +144,6 @@ func (r *Reader) Close() (end End, err error) {
 			}
 		}
 		end.Tail = &mapreduce.Block{Block: *tail, Header: r.header}
-	}
-	if r.file.IsStream() && r.file.Format.MissesFieldsOf(r.last) {
-		return end, r.file.Check(errors.New("its lines gain fields midway, which a pipe shows too late: save it to a file and give that, or give the last lines' format with --format"))
 	}
 	if r.printer != nil {
 		end.Print = new(r.printer.Print())

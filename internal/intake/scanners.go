@@ -10,14 +10,15 @@ type Scanners map[accesslog.Format]*accesslog.Scanner
 
 // Start returns a scanner over a block of a log.
 func (s Scanners) Start(log *Log, block *mapreduce.Block) (*accesslog.Scanner, error) {
-	scanner := s[*log.Format]
+	format := log.formatAt(block.Offset)
+	scanner := s[*format]
 	if scanner == nil {
 		var err error
-		scanner, err = accesslog.NewScanner(*log.Format)
+		scanner, err = accesslog.NewScanner(*format)
 		if err != nil {
 			return nil, err
 		}
-		s[*log.Format] = scanner
+		s[*format] = scanner
 	}
 	scanner.Reset(block.Data, block.Header)
 	return scanner, nil

@@ -72,10 +72,32 @@ func TestAStreamKeepsTheBusiestSelfGivenNames(t *testing.T) {
 	}
 }
 
-func TestAStreamThatGainsAHostIsRefused(t *testing.T) {
-	lines := logLines(1, streamLines+500, 1)
-	text := join(lines[:streamLines]) + strings.ReplaceAll(join(lines[streamLines:]), "\n", " shop.example.com\n")
-	mustFail(t, piping(t.TempDir(), text, coreJobs), "standard input", "gain fields midway")
+func TestAStreamGainsFieldsAsItsFileDoes(t *testing.T) {
+	lines := logLines(1, streamLines+4000, 1)
+	for _, c := range []struct {
+		unchanged     int
+		before, after string
+	}{
+		{streamLines, "", " shop.example.com"},
+		{1000, "", ` "shop.example.com" 0.125`},
+		{len(lines) - 100, "", " shop.example.com"},
+		{streamLines, ` "-"`, ` "shop.example.com"`},
+	} {
+		text := strings.ReplaceAll(join(lines[:c.unchanged]), "\n", c.before+"\n") + strings.ReplaceAll(join(lines[c.unchanged:]), "\n", c.after+"\n")
+		text = strings.TrimSuffix(text, "\n")
+		dir := t.TempDir()
+		mustRun(t, piping(dir, text, coreJobs))
+		wantTables(t, dir, batchOf(t, text, coreJobs))
+		var onSite int64
+		for _, row := range rowsOf(t, dir, jobs.StatusDaily) {
+			if row.Site == "shop.example.com" {
+				onSite += row.Requests
+			}
+		}
+		if want := int64(len(lines) - c.unchanged); onSite != want {
+			t.Errorf("%+v: %d requests have the host, want %d", c, onSite, want)
+		}
+	}
 }
 
 // endingIn calls itself when it is read.
