@@ -7,6 +7,7 @@ import (
 	"unsafe"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
 	"logmill/internal/civil"
@@ -28,7 +29,7 @@ func newColumn(field reflect.StructField, node parquet.Node) column {
 	if c.nullable {
 		t = t.Elem()
 	}
-	if !node.Leaf() || node.Optional() != c.nullable || node.Repeated() {
+	if !node.Leaf() || node.Optional() != c.nullable || node.Repeated() || isOddNumber(node.Type()) {
 		return nil
 	}
 	if codec := node.Compression(); codec != nil && codec.CompressionCodec() == format.Uncompressed {
@@ -48,6 +49,13 @@ func newColumn(field reflect.StructField, node parquet.Node) column {
 		return &flags{values[bool]{chunk: c, offset: field.Offset}}
 	}
 	return nil
+}
+
+// isOddNumber reports whether a type is a decimal, which needs more in the footer, or is unsigned, and so has other bounds.
+func isOddNumber(t parquet.Type) bool {
+	converted := t.ConvertedType()
+	return converted != nil && slices.Contains([]deprecated.ConvertedType{
+		deprecated.Decimal, deprecated.Uint8, deprecated.Uint16, deprecated.Uint32, deprecated.Uint64}, *converted)
 }
 
 // values is what all columns have.

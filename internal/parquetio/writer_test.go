@@ -126,3 +126,22 @@ func TestRowsOfUnusualTypesAreWrittenToo(t *testing.T) {
 	}
 	roundTrip(t, []row{{1, []string{"a", "b"}}, {2, []string{"c"}}})
 }
+
+func TestADecimalKeepsItsScale(t *testing.T) {
+	type row struct {
+		Price int64 `parquet:"price,decimal(2:10)"`
+	}
+	if column := roundTrip(t, []row{{1234}}).Metadata().Schema[1]; column.Scale.V != 2 || column.Precision.V != 10 {
+		t.Errorf("the scale is %v and the precision %v, want 2 and 10", column.Scale, column.Precision)
+	}
+}
+
+func TestUnsignedNumbersHaveTrueBounds(t *testing.T) {
+	type row struct {
+		Hash int64 `parquet:"hash,uint(64)"`
+	}
+	least, most, _ := roundTrip(t, []row{{-1}, {1}}).RowGroups()[0].ColumnChunks()[0].(*parquet.FileColumnChunk).Bounds()
+	if least.Uint64() != 1 || most.Uint64() != 1<<64-1 {
+		t.Errorf("the bounds are %d and %d", least.Uint64(), most.Uint64())
+	}
+}
