@@ -170,15 +170,15 @@ func (c *storedCursor) Next() (key []byte, value []uint64) {
 		at += n
 	}
 	if at <= size && shared <= uint64(len(c.key)) && fresh <= uint64(size-at) {
-		key, value = append(c.key[:shared], block[at:at+int(fresh)]...), c.value
+		c.key, value = append(c.key[:shared], block[at:at+int(fresh)]...), c.value
 		at += int(fresh)
 		for i := range value {
 			zigzag, n := number((*[maxNumber]byte)(block[at:]))
 			value[i], at = zigzag>>1^-(zigzag&1), at+n
 		}
 		if at <= size {
-			c.key, c.rest = key, block[at:size]
-			return key, value
+			c.rest = block[at:size]
+			return c.key, value
 		}
 	}
 	c.rest, c.err = nil, errDamagedRun

@@ -100,11 +100,12 @@ func (s *sorter) byChunk(items []Item, differing uint64, depth uint32) {
 		for ; n < len(items) && (items[n].chunk^first)>>(shift&63) == 0; n++ {
 			differing |= items[n].chunk ^ first
 		}
-		if differing != 0 {
+		switch {
+		case differing != 0:
 			s.byChunk(items[:n], differing, depth)
-		} else if n > 2 {
+		case n > 2:
 			s.byText(items[:n], depth+1)
-		} else if n == 2 && string(s.text(&items[0])) > string(s.text(&items[1])) {
+		case n == 2 && string(s.text(&items[0])) > string(s.text(&items[1])):
 			items[0], items[1] = items[1], items[0]
 		}
 		items = items[n:]
