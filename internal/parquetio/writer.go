@@ -8,6 +8,7 @@ package parquetio
 import (
 	"io"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/parquet-go/parquet-go"
@@ -15,6 +16,7 @@ import (
 
 const (
 	batchRows    = 256
+	handOverRows = 8 * batchRows
 	rowGroupRows = 256 << 10
 	// rowGroupBytes bounds a writer's memory when rows are long.
 	rowGroupBytes   = 4 << 20
@@ -29,9 +31,10 @@ type Writer[Row any] struct {
 		write([]Row) error
 		Close() error
 	}
-	batch [batchRows]Row
-	rows  int
-	err   error
+	// filling takes the rows while full is encoded, so that a large table can use a second core.
+	filling, full []Row
+	encoding      sync.WaitGroup
+	err           error
 }
 
 // idle holds a *sync.Pool of closed writers for each row type: making one costs more than a small file does.
@@ -63,23 +66,29 @@ func (w *Writer[Row]) Add(row Row) { *w.Next() = row }
 
 // Next appends a row, every field of which the caller sets before it uses the Writer again.
 func (w *Writer[Row]) Next() *Row {
-	if w.rows == batchRows {
-		w.flush()
+	n := len(w.filling)
+	if n == handOverRows {
+		w.encoding.Wait()
+		w.filling, w.full, n = w.full[:0], w.filling, 0
+		w.encoding.Go(func() { w.write(w.full) })
 	}
-	w.rows++
-	return &w.batch[w.rows-1]
+	w.filling = slices.Grow(w.filling, 1)[:n+1]
+	return &w.filling[n]
 }
 
-func (w *Writer[Row]) flush() {
-	if w.err == nil && w.rows > 0 {
-		w.err = w.file.write(w.batch[:w.rows])
+func (w *Writer[Row]) write(rows []Row) {
+	for batch := range slices.Chunk(rows, batchRows) {
+		if w.err == nil {
+			w.err = w.file.write(batch)
+		}
 	}
-	w.rows = 0
 }
 
 // Close finishes the file. The Writer must not be used again.
 func (w *Writer[Row]) Close() error {
-	w.flush()
+	w.encoding.Wait()
+	w.write(w.filling)
+	w.filling = w.filling[:0]
 	if w.err != nil {
 		return w.err
 	}
