@@ -32,10 +32,13 @@ func newColumn(field reflect.StructField, node parquet.Node) column {
 	if !node.Leaf() || node.Optional() != c.nullable || node.Repeated() || isOddNumber(node.Type()) {
 		return nil
 	}
-	if codec := node.Compression(); codec != nil && codec.CompressionCodec() == format.Uncompressed {
-		c.codec = format.Uncompressed
+	if codec := node.Compression(); codec != nil {
+		c.codec = codec.CompressionCodec()
 	}
 	c.indexed = node.Encoding() == &parquet.RLEDictionary || t == reflect.TypeFor[civil.Date]()
+	if c.codec != format.Snappy && c.codec != format.Uncompressed || node.ID() != 0 {
+		return nil
+	}
 	switch kind := node.Type().Kind(); {
 	case t.Kind() == reflect.Int32 && kind == parquet.Int32:
 		return &integers[int32]{values: values[int32]{chunk: c, offset: field.Offset}}
