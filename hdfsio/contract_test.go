@@ -250,7 +250,10 @@ func testClaim(f folder) {
 		for i, err := range inParallel(8, func(i int) error {
 			store := New() // a connection of its own, as another process has
 			defer store.Close()
-			return store.Claim(f.Context(), f.path(name), fmt.Append(nil, i))
+			// A loser must be told at once, and not when the retries run out.
+			ctx, cancel := context.WithTimeout(f.Context(), 45*time.Second)
+			defer cancel()
+			return store.Claim(ctx, f.path(name), fmt.Append(nil, i))
 		}) {
 			if err == nil {
 				winners = append(winners, i)

@@ -158,32 +158,22 @@ func (b *hdfsBackend) rename(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	unclear := false // an earlier try may have taken effect
+	if b.protocol.move(ctx, from, to) == nil { // mostly the target's folder is there
+		return nil
+	}
 	return b.retry(ctx, func() error {
-		if unclear {
-			if target, err := b.protocol.stat(ctx, to); err == nil && target.id == source.id {
-				return nil
-			}
+		if target, err := b.protocol.stat(ctx, to); err == nil && target.id == source.id && source.id != 0 {
+			return nil // an earlier try took effect; a gateway may give no IDs
 		}
-		unclear = true
+		if err := b.protocol.mkdirs(ctx, path.Dir(to)); err != nil {
+			return err
+		}
 		err := b.protocol.move(ctx, from, to)
-		if errors.Is(err, fs.ErrNotExist) || isBareRefusal(err) { // the target's folder may be missing
-			if err = b.protocol.mkdirs(ctx, path.Dir(to)); err != nil {
-				return err
-			}
-			err = b.protocol.move(ctx, from, to)
-		}
-		if isBareRefusal(err) {
+		if refusal, ok := errors.AsType[*javaError](err); ok && refusal.class == "IOException" {
 			return finalError{err} // a folder is in the way
 		}
 		return err
 	})
-}
-
-// isBareRefusal reports whether a server has refused a call without a class of exception that says why.
-func isBareRefusal(err error) bool {
-	refusal, ok := errors.AsType[*javaError](err)
-	return ok && refusal.class == "IOException"
 }
 
 func (b *hdfsBackend) claim(ctx context.Context, name string, data []byte) error {
