@@ -8,7 +8,6 @@ package parquetio
 import (
 	"io"
 	"reflect"
-	"slices"
 	"sync"
 
 	"github.com/parquet-go/parquet-go"
@@ -16,7 +15,6 @@ import (
 
 const (
 	batchRows    = 256
-	handOverRows = 8 * batchRows
 	rowGroupRows = 256 << 10
 	// rowGroupBytes bounds a writer's memory when rows are long.
 	rowGroupBytes   = 4 << 20
@@ -31,10 +29,9 @@ type Writer[Row any] struct {
 		write([]Row) error
 		Close() error
 	}
-	// filling takes the rows while full is encoded, so that a large table can use a second core.
-	filling, full []Row
-	encoding      sync.WaitGroup
-	err           error
+	batch [batchRows]Row
+	rows  int
+	err   error
 }
 
 // idle holds a *sync.Pool of closed writers for each row type: making one costs more than a small file does.
@@ -66,29 +63,23 @@ func (w *Writer[Row]) Add(row Row) { *w.Next() = row }
 
 // Next appends a row, every field of which the caller sets before it uses the Writer again.
 func (w *Writer[Row]) Next() *Row {
-	n := len(w.filling)
-	if n == handOverRows {
-		w.encoding.Wait()
-		w.filling, w.full, n = w.full[:0], w.filling, 0
-		w.encoding.Go(func() { w.write(w.full) })
+	if w.rows == batchRows {
+		w.flush()
 	}
-	w.filling = slices.Grow(w.filling, 1)[:n+1]
-	return &w.filling[n]
+	w.rows++
+	return &w.batch[w.rows-1]
 }
 
-func (w *Writer[Row]) write(rows []Row) {
-	for batch := range slices.Chunk(rows, batchRows) {
-		if w.err == nil {
-			w.err = w.file.write(batch)
-		}
+func (w *Writer[Row]) flush() {
+	if w.err == nil && w.rows > 0 {
+		w.err = w.file.write(w.batch[:w.rows])
 	}
+	w.rows = 0
 }
 
 // Close finishes the file. The Writer must not be used again.
 func (w *Writer[Row]) Close() error {
-	w.encoding.Wait()
-	w.write(w.filling)
-	w.filling = w.filling[:0]
+	w.flush()
 	if w.err != nil {
 		return w.err
 	}
