@@ -25,7 +25,7 @@ test-vectors:
 # The packages whose goroutines share memory, and the tests of a run and of the server that work them hardest.
 test-race:
 	CGO_ENABLED=1 go test -race ./hdfsio ./internal/mapreduce ./internal/dataset ./internal/intake ./internal/plan \
-		./internal/requests ./internal/export/inorder
+		./internal/requests ./internal/query
 	CGO_ENABLED=1 go test -race -run 'OverlappingRuns|RotationDuringARun|RealRepeatsStay|TasksGiveWhat|RowsComeInInputOrder|UploadsTakeTurns|ReadsAhead' \
 		./internal/pipeline ./internal/extract ./internal/web
 
