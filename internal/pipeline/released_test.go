@@ -61,7 +61,7 @@ func TestAFolderOfFormat1MayDeclineToKeepRequests(t *testing.T) {
 	wantSound(t, dir)
 }
 
-// testdata/format2 was written by the release that brought the format, and must never be made again. It holds the
+// Once format 2 is released, testdata/format2 must never be made again. It holds the
 // requests of lines 1 to 300 of this log but for one erased client's, and the last line had no newline.
 func TestAFolderOfFormat2GoesOn(t *testing.T) {
 	lines, dir := logLines(12, 400, 1), t.TempDir()
