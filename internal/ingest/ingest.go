@@ -157,7 +157,7 @@ func (r *Result) readEnds(ctx context.Context, p *plan.Plan) error {
 			} else if end.Print != nil {
 				log.Entry.Print = *end.Print
 			}
-			log.tail = cmp.Or(end.Tail, log.tail)
+			log.tail, log.Log.Format = cmp.Or(end.Tail, log.tail), cmp.Or(end.Format, log.Log.Format)
 		}
 		return nil
 	})

@@ -54,7 +54,7 @@ type Log struct {
 	rest io.Reader
 	// taken is set once a Reader has had rest.
 	taken bool
-	// changed is the latest change in a stream's format.
+	// changed is the latest change of format that a watcher has found.
 	changed *atomic.Pointer[change]
 
 	archive string // the name of the outermost archive, for a member
@@ -99,9 +99,6 @@ type File struct {
 // Open looks at an input for the first time.
 func Open(ctx context.Context, store hdfsio.Store, input Input) (*File, error) {
 	log := &Log{Name: input.Name, rest: input.rest}
-	if log.IsStream() {
-		log.changed = new(atomic.Pointer[change])
-	}
 	if input.member != nil {
 		*log = *input.member
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 
+	"logmill/accesslog"
 	"logmill/hdfsio"
 	"logmill/hdfsio/codec"
 	"logmill/hdfsio/lines"
@@ -31,9 +32,9 @@ type Reader struct {
 	lines   *lines.Reader
 	printer *ledger.Printer
 	header  []byte
-	watcher *watcher // of a stream
-	midway  bool     // the lines before the split have not been seen
-	left    int64    // of content.stored, at the last block
+	watcher *watcher
+	midway  bool  // the lines before the split have not been seen
+	left    int64 // of content.stored, at the last block
 	err     error
 }
 
@@ -65,7 +66,7 @@ func (l *Log) NewReader(ctx context.Context, store hdfsio.Store, split *mapreduc
 		r.printer = new(ledger.Printer)
 		content = io.TeeReader(content, r.printer)
 	}
-	if l.IsStream() {
+	if !l.isWhole() && l.Format.InOrder {
 		r.watcher = newWatcher(l, content)
 		content = r.watcher.ahead
 	}
@@ -107,13 +108,13 @@ func (r *Reader) Next(block *mapreduce.Block) bool {
 		r.header = r.file.Format.Header(r.header, block.Data)
 	}
 	block.Stored, r.left = r.left-r.content.stored.left, r.content.stored.left
-	if r.watcher != nil {
+	if r.file.IsStream() {
 		block.Stored = block.Size
-		if !block.Overlong {
-			r.watcher.watch(&block.Block)
-		}
 	}
-	return true
+	if r.watcher != nil && !block.Overlong {
+		r.err = r.watcher.watch(&block.Block)
+	}
+	return r.err == nil
 }
 
 // End is what only reading a log to its end tells.
@@ -122,6 +123,8 @@ type End struct {
 	Tail *mapreduce.Block `json:",omitempty"`
 	// Print is that of a compressed log or a stream, unless it is Printed.
 	Print *ledger.Print `json:",omitempty"`
+	// Format is that of the last lines, if they have gained fields.
+	Format *accesslog.Format `json:",omitempty"`
 }
 
 // Close ends the reading. Its error is a *Failure, and means that the blocks given out must not be used.
@@ -144,6 +147,9 @@ func (r *Reader) Close() (end End, err error) {
 			}
 		}
 		end.Tail = &mapreduce.Block{Block: *tail, Header: r.header}
+	}
+	if last := r.file.formatAt(math.MaxInt64); last != r.file.Format {
+		end.Format = last
 	}
 	if r.printer != nil {
 		end.Print = new(r.printer.Print())

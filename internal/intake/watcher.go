@@ -3,14 +3,16 @@ package intake
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"slices"
+	"sync/atomic"
 
 	"logmill/accesslog"
 	"logmill/hdfsio/lines"
 )
 
-// change is the format of a stream's blocks from an offset on.
+// change is the format of a log's blocks from an offset on.
 type change struct {
 	from   int64
 	format *accesslog.Format
@@ -28,8 +30,8 @@ func (l *Log) formatAt(offset int64) *accesslog.Format {
 	return l.Format
 }
 
-// watcher finds the fields that a stream's lines gain midway. A file's end tells those before it is read. In a stream, the
-// lines that follow a block tell them before the block is given out.
+// watcher finds the fields that the lines of a stream or a compressed file gain midway. A plain file's end tells those before
+// it is read. Here the lines that follow a block tell them before the block is given out.
 type watcher struct {
 	log   *Log
 	ahead *bufio.Reader
@@ -37,16 +39,20 @@ type watcher struct {
 }
 
 func newWatcher(log *Log, content io.Reader) *watcher {
+	log.changed = new(atomic.Pointer[change])
 	return &watcher{log: log, ahead: bufio.NewReaderSize(content, tailSize)}
 }
 
 // watch settles a block's format. That is dear, so it is done only where the lines' outline changes, and at the end.
-func (w *watcher) watch(block *lines.Block) {
-	next, err := w.ahead.Peek(tailSize) // an error comes again when the stream is read on
+func (w *watcher) watch(block *lines.Block) error {
+	next, err := w.ahead.Peek(tailSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
 	now := outlineOf(wholeLinesAtEnd(block.Data, 1))
 	wrapped := w.log.Format.Wrapping != "" || w.log.Format.Table.Separator != 0 // its quotes hide the outline
 	if now == w.last && err == nil && !wrapped {
-		return
+		return nil
 	}
 	w.last = now
 	next = next[bytes.IndexByte(next, '\n')+1 : bytes.LastIndexByte(next, '\n')+1]
@@ -54,6 +60,7 @@ func (w *watcher) watch(block *lines.Block) {
 	if format != *w.log.Format && format != *w.log.formatAt(block.Offset) {
 		w.log.changed.Store(&change{block.Offset, shared(format), w.log.changed.Load()})
 	}
+	return nil
 }
 
 // wholeLinesAtEnd returns the lines that reach into the last so many bytes.

@@ -72,7 +72,7 @@ func TestAStreamKeepsTheBusiestSelfGivenNames(t *testing.T) {
 	}
 }
 
-func TestAStreamGainsFieldsAsItsFileDoes(t *testing.T) {
+func TestAStreamOrAnArchiveGainsFieldsAsItsFileDoes(t *testing.T) {
 	lines := logLines(1, streamLines+4000, 1)
 	for _, c := range []struct {
 		unchanged     int
@@ -88,6 +88,7 @@ func TestAStreamGainsFieldsAsItsFileDoes(t *testing.T) {
 		dir := t.TempDir()
 		mustRun(t, piping(dir, text, coreJobs))
 		wantTables(t, dir, batchOf(t, text, coreJobs))
+		wantTables(t, dir, batchOf(t, gzipped(text), coreJobs))
 		var onSite int64
 		for _, row := range rowsOf(t, dir, jobs.StatusDaily) {
 			if row.Site == "shop.example.com" {
