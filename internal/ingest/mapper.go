@@ -28,6 +28,9 @@ type mapper struct {
 	sink     Sink
 	out      *mapreduce.Emitter
 	horizon  int64 // the time before which requests are not kept
+	// isErased need only be asked up to erasedUntil.
+	isErased    func(*accesslog.Request) bool
+	erasedUntil int64
 
 	// The stretch of adjoining blocks that is being read.
 	split      *mapreduce.Split
@@ -45,6 +48,7 @@ func (p *program) newMapper(ctx context.Context, out *mapreduce.Emitter, memory 
 	if week := p.Rules.Settings.Horizon; week != nil {
 		m.horizon = week.Start(p.rules.Jobs.Zone)
 	}
+	m.isErased, m.erasedUntil = p.Rules.Settings.ErasedTest()
 	switch {
 	case p.newSink != nil:
 		m.sink, err = p.newSink(p.rules, memory)
@@ -91,7 +95,7 @@ func (m *mapper) Map(block *mapreduce.Block) error {
 	}
 	for lines.Scan(r) {
 		switch fate := lines.Fate(); {
-		case fate == accesslog.Counted && r.Time >= from:
+		case fate == accesslog.Counted && r.Time >= from && (r.Time > m.erasedUntil || !m.isErased(r)):
 			m.sink.Add()
 			m.fates.Counted++
 		case fate == accesslog.Rejected:

@@ -5,16 +5,14 @@ import (
 	"fmt"
 	"maps"
 	"net/netip"
-	"regexp"
 	"slices"
-	"sync"
 
-	"logmill/internal/client"
 	"logmill/internal/crawler"
 	"logmill/internal/finish"
 	"logmill/internal/overlap"
 	"logmill/internal/query"
 	"logmill/internal/requests"
+	"logmill/internal/settings"
 	"logmill/internal/task"
 	"logmill/jobs"
 )
@@ -34,6 +32,7 @@ func (f *forgetting) forgetChosen(ctx context.Context) error {
 	case onlyClients:
 		f.Notes = append(f.Notes, fmt.Sprintf("In %s the requests are not kept. There the counts stay, under the client %q.", spellWeeks(weeks), finish.ErasedClient))
 		f.jobEdits.Clients, f.jobEdits.Networks = f.Filter.Clients, f.Filter.Networks
+		f.settings.Erased.Add(f.Filter.Clients, f.Filter.Networks, f.settings.Unkept)
 		f.addUnits(finish.Stored(f.tx.Base(), f.fed...))
 	case f.Requests == 0:
 		return f.errUnkept("that kind")
@@ -116,15 +115,11 @@ var erasing = task.NewStep("erase requests", func(ctx context.Context, env *task
 	return result, err
 })
 
-// forwardedRows returns the rows whose forwarded addresses name one of a filter's clients. A CDN's or a private
-// address does not count, since it stands in everybody's.
+// forwardedRows returns the rows whose forwarded addresses name one of a filter's clients.
 func forwardedRows(s *requests.Segment, filter *query.Filter) (rows []int32) {
 	named := make([]bool, s.Forwards.Len())
 	for i := range named {
-		named[i] = slices.ContainsFunc(word().FindAllString(string(s.Forwards.At(int32(i))), -1), func(hop string) bool {
-			addr, ok := client.ParseAddr([]byte(hop))
-			return namesClient(filter, hop) && (!ok || !client.IsProxy(addr))
-		})
+		named[i] = namesClient(filter, settings.Forwarded(s.Forwards.At(int32(i))))
 	}
 	for _, v := range s.Visitors {
 		if named[v.Forwarded] {
@@ -134,14 +129,11 @@ func forwardedRows(s *requests.Segment, filter *query.Filter) (rows []int32) {
 	return rows
 }
 
-// word matches what could be an address or a host name.
-var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w.:-]+`) })
-
 // eraseMentions drops what else names the clients: rejected lines, and DNS answers.
 func (f *forgetting) eraseMentions() {
 	f.settings.ErasedClients = true
 	f.editRecords(func(row *jobs.RejectsRow) bool {
-		if row.Text != nil && slices.ContainsFunc(word().FindAllString(*row.Text, -1), func(text string) bool { return namesClient(f.Filter, text) }) {
+		if row.Text != nil && namesClient(f.Filter, settings.Mentioned([]byte(*row.Text))) {
 			row.Text = nil
 		}
 		return true
@@ -151,7 +143,6 @@ func (f *forgetting) eraseMentions() {
 	f.newAnswers = len(f.rules.Answers) < before
 }
 
-func namesClient(filter *query.Filter, text string) bool {
-	withPort, err := netip.ParseAddrPort(text)
-	return filter.MatchClient(text) || err == nil && filter.MatchClient(withPort.Addr().String())
+func namesClient(filter *query.Filter, names [][]byte) bool {
+	return slices.ContainsFunc(names, func(name []byte) bool { return filter.MatchClient(string(name)) })
 }

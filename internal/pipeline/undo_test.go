@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -365,4 +366,38 @@ func TestLostStateLeavesTheTablesOfAPartlyKeptWeek(t *testing.T) {
 	check(t, os.RemoveAll(filepath.Join(dir, "state")))
 	mustRebuild(t, dir, settings.Choices{})
 	wantTables(t, dir, before)
+}
+
+func TestAClientErasedWithoutRequestsStaysOut(t *testing.T) {
+	const later = `203.0.113.77 - - [20/Mar/2026:10:00:00 +0000] "GET /later HTTP/1.1" 200 1 "-" "Googlebot/2.1"` + "\n"
+	const proxied = `5.5.5.5 - - [03/Mar/2026:10:00:09 +0000] "GET /mine HTTP/1.1" 401 1 "-" "curl/8" "203.0.113.77:4711"` + "\n"
+	expiring := func(o *Options) { o.Now, o.KeepRequests = time.Date(2026, 3, 20, 12, 0, 0, 0, time.UTC), new(1) }
+	address := query.Filter{Clients: []string{"203.0.113.77"}}
+	for name, c := range map[string]struct {
+		first, then func(*Options)
+		filter      query.Filter
+	}{
+		"expired":    {expiring, expiring, address},
+		"never kept": {coreJobs, coreJobs, address},
+		"kept later": {coreJobs, someJobs, query.Filter{Networks: []netip.Prefix{netip.MustParsePrefix("203.0.113.64/26")}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			dir, logs := t.TempDir(), t.TempDir()
+			run := func(text string, change func(*Options)) int64 {
+				options := optionsFor(dir, put(t, logs, "access.log", text))
+				change(&options)
+				return mustRun(t, options).Lines.Counted
+			}
+			text := join(logLines(1, 50, 1)) + fmt.Sprintf(personsLine+personsLine, 1, 2)
+			run(strings.TrimSpace(text), c.first)
+			mustForget(t, dir, Target{Filter: &c.filter})
+			if counted := run(text, c.then) + run(fmt.Sprintf(personsLine, 1), c.then) + run(proxied, c.then); counted != 0 {
+				t.Errorf("%d of its lines came back", counted)
+			}
+			wantNoTrace(t, dir, "203.0.113.")
+			if counted := run(later, c.then); counted != 1 {
+				t.Errorf("%d of its later lines count", counted)
+			}
+		})
+	}
 }

@@ -92,7 +92,8 @@ type Settings struct {
 	// Expired is the Unix time before which --keep-requests has let requests go.
 	Expired int64 `json:"expired,omitempty"`
 	// ErasedClients is set once a client has been forgotten. A rejected line could name it again, so none is kept.
-	ErasedClients bool `json:"erased_clients,omitempty"`
+	ErasedClients bool   `json:"erased_clients,omitempty"`
+	Erased        Erased `json:"erased,omitzero"`
 }
 
 // UsageError is a setting that is wrong, or that the output folder cannot take.
