@@ -118,7 +118,7 @@ func siftConduct(s *segment, out *mapreduce.Emitter) {
 func mapConduct(r *Request, out *mapreduce.Emitter) {
 	url := secrets.Shown(r.URL)
 	if r.judge != nil && len(url) > 0 { // what was not HTTP asked for nothing
-		if rule, violated := r.judge.Violation(url, r.Time); violated {
+		if rule, violated := r.judge.Violation(r.URL, r.Time); violated {
 			violations.Emit(out, r.Week.Group(), r.crawlerKey(out).Text(url).String(rule), r.seen())
 		}
 	}

@@ -44,7 +44,7 @@ func init() {
 	}
 	servedDay("first_served", parquetio.Min)
 	servedDay("last_served", parquetio.Max)
-	query.Declare(query.Worked{Column: query.Column{Name: "violation"}, From: names("site", "crawler", "url", "time"), Open: openViolation})
+	query.Declare(query.Worked{Column: query.Column{Name: "violation"}, From: names("site", "crawler", "stored_url", "time"), Open: openViolation})
 }
 
 func truth(is bool) query.Value {

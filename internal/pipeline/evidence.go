@@ -19,6 +19,10 @@ func (c *change) noteRobots() {
 		if site != "" {
 			of = " of " + site
 		}
+		if rule := c.rules.Jobs.Robots[site].RuleWithValue(); rule != "" {
+			c.notef("Rules such as %q spell out a query's value, and those are hidden for robots that may act for a person. "+
+				"Such a request is a violation only where the hidden values cannot change that.", rule)
+		}
 		if first.Dated {
 			day := civil.DateOf(time.Unix(first.From, 0).In(c.rules.Jobs.Zone))
 			c.notef("No robots.txt%s is known from before %s, so earlier requests are not judged.", of, day)

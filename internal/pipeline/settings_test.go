@@ -212,3 +212,16 @@ func TestOneLineFromTheFuture(t *testing.T) {
 		t.Errorf("whole from %s, with the warnings %v", s.Jobs["crawlers"], s.Warnings)
 	}
 }
+
+func TestRobotsRulesSeeAHiddenValue(t *testing.T) {
+	const line = `192.0.2.1 - - [03/Mar/2026:10:00:00 +0000] "GET /?flav=%s HTTP/1.1" 200 1 "-" "Feedly/1.0"` + "\n"
+	for _, chosen := range [][]string{{"conduct"}, {"requests", "conduct"}} {
+		dir, files := t.TempDir(), t.TempDir()
+		options := optionsFor(dir, put(t, files, "access.log", fmt.Sprintf(line+line, "rss", "atom")))
+		options.Choices.Jobs, options.Robots = chosen, []settings.RobotsFile{{Path: put(t, files, "robots.txt", "User-agent: *\nDisallow: /*?flav=rss\n")}}
+		notes := fmt.Sprint(mustRun(t, options).Notes)
+		if rows := rowsOf(t, dir, jobs.RobotsViolations); len(rows) != 1 || rows[0].URL != "/?flav=*" || rows[0].Requests != 1 || !strings.Contains(notes, "hidden") {
+			t.Errorf("%v: the violations are %+v, and the notes %s", chosen, rows, notes)
+		}
+	}
+}

@@ -87,14 +87,14 @@ func (t *Timeline) First(tokens ...string) *Judge {
 func (j *Judge) Covers(at int64) bool { return j.history.covers(at) }
 
 // Violation reports whether every version in force in the 24 hours up to the request disallows its path
-// and query. The rule is that of the newest. A version that is not known allows everything.
+// and query, as they are stored. The rule is that of the newest. A version that is not known allows everything.
 func (j *Judge) Violation(url []byte, at int64) (rule string, violated bool) {
 	if !j.Covers(at - cacheSeconds) {
 		return "", false
 	}
 	for _, rules := range j.rules[j.history.inForce(at-cacheSeconds) : j.history.inForce(at)+1] {
 		var allowed bool
-		allowed, rule = rules.Decide(url)
+		allowed, rule = rules.decideStored(url)
 		if allowed {
 			return "", false
 		}

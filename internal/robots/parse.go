@@ -33,6 +33,8 @@ type File struct {
 	groups map[string][]*group // by lower-case product token
 	delays map[string]time.Duration
 	built  sync.Map // *Rules by group name: most crawlers share those of "*"
+	// ruleWithValue is the last that spells out a parameter's value.
+	ruleWithValue string
 }
 
 type group struct{ rules []rule }
@@ -113,7 +115,11 @@ func (p *parser) record(key, value string) bool {
 		if value[0] != '/' && value[0] != '*' {
 			return false
 		}
-		p.group.rules = append(p.group.rules, newRule(key == "allow", value))
+		r := newRule(key == "allow", value)
+		p.group.rules = append(p.group.rules, r)
+		if parameter().MatchString(value) {
+			p.ruleWithValue = r.text
+		}
 		return true
 	case "crawl-delay":
 		return p.addDelay(value)
@@ -186,7 +192,7 @@ func (f *File) First(tokens ...string) *Rules {
 	for _, g := range f.groups[name] {
 		rules = append(rules, g.rules...)
 	}
-	r := &Rules{prefixes: indexByPrefix(rules)}
+	r := &Rules{guesses: guessesOf(rules), prefixes: indexByPrefix(rules)}
 	r.delay, r.hasDelay = f.delays[name]
 	if f.groups[name] != nil {
 		r.group = name

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"logmill/internal/secrets"
 )
 
 func TestConformance(t *testing.T) {
@@ -251,5 +253,30 @@ func BenchmarkDecide(b *testing.B) {
 	rules, url := Parse([]byte(text)).For(), []byte("/section/5000/a-typical-article.html")
 	for b.Loop() {
 		rules.Decide(url)
+	}
+}
+
+func TestHiddenValuesAreConfirmedOrAccuseNobody(t *testing.T) {
+	const text = "User-agent: *\nDisallow: /*?sort=price\nDisallow: /*&code=1\nDisallow: /w\nAllow: /w?do=view&\nAllow: /w?page=1$\n"
+	timeline := History{{Text: []byte(text)}}.Compile()
+	for url, want := range map[string][2]bool{ // for a private robot, and for a public one
+		"/a?sort=price":        {true, true},
+		"/a?sort=name":         {false, false},
+		"/a?sort=price&page=2": {false, true},
+		"/a?b=c&code=1":        {false, true},
+		"/w?do=view&title=x":   {false, false},
+		"/w?do=edit&title=x":   {false, true},
+		"/w?title=x":           {true, true},
+		"/w?page=1":            {false, false},
+		"/w?page=12":           {true, true},
+	} {
+		for i, public := range []bool{false, true} {
+			if _, got := timeline.First("*").Violation(secrets.Store(nil, []byte(url), public), 0); got != want[i] {
+				t.Errorf("%s, public %v: violation is %v", url, public, got)
+			}
+		}
+	}
+	if got := timeline.RuleWithValue(); got != "Allow: /w?page=1$" {
+		t.Errorf("the rule with a value is %q", got)
 	}
 }

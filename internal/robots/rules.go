@@ -14,6 +14,7 @@ import (
 type Rules struct {
 	group    string
 	prefixes []prefix
+	guesses  []guess
 	delay    time.Duration
 	hasDelay bool
 }
