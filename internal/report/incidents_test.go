@@ -66,7 +66,7 @@ func TestIncidentsLeadTheFindings(t *testing.T) {
 	page.Want("who", "Scanners made 57.4% of all requests: 2,200 from 3 addresses, with 2,200 errors", "They asked most for /.env (1,000 times).",
 		"Of their requests, 1,000 came from visitors that probed")
 	page.Want("incident-list", "2026-03-03 01:00|scrape|400 addresses with the agent “"+fleetAgent+"”|400|")
-	page.Want("suspect-days", "11.0.0.7|scanner|asked for 1200 missing scripts in 3 minutesMozilla/5.0", "Firefox/128.0|Host <b>ing|64500|NL|1,200|")
+	page.Want("suspect-clients", "11.0.0.7|Host <b>ing|64500|NL|1,200|", "|1|scanner|On 3 Mar 2026: asked for 1200 missing scripts in 3 minutesMozilla/5.0")
 	page.Want("suspect-networks", "Host <b>ing|64500|NL|1,200|")
 
 	// The table of suspects cannot follow a status or a time of day, so the requests answer.
@@ -80,6 +80,28 @@ func TestIncidentsLeadTheFindings(t *testing.T) {
 		got, _ := clitest.Run(t, "show", options.Dir, table, "--client", "11.0.0.7", "--by", "asn,network,country", "--csv")
 		if !strings.Contains(got, "\n64500,Host <b>ing,NL,1200") {
 			t.Errorf("show %s:\n%s", table, got)
+		}
+	}
+}
+
+func TestASuspectsAddressHasOneRow(t *testing.T) {
+	var log strings.Builder
+	for i := range 100 {
+		day, agent, status := i/70, max(i/10, 3), 404 // 40 requests with one agent, then 10 each with six more
+		if i%10 == 0 {
+			status = 403
+		}
+		fmt.Fprintf(&log, "11.0.0.7 - - [%s] \"GET /.env HTTP/1.1\" %d 100 \"-\" \"%s.%d\"\n",
+			kit.Monday.AddDate(0, 0, day).Add(time.Duration(i)*time.Second).Format("02/Jan/2006:15:04:05 -0700"), status, kit.Person, agent)
+	}
+	snapshot := kit.Run(t, kit.Options(t), kit.File(t, "access.log", log.String()))
+	for status, want := range map[string]string{
+		"":    "11.0.0.7|100|100%|100|10 kB|7|scanner|On 2 Mar 2026, with one of its 7 agents: ",
+		"403": "11.0.0.7|10|100%|10|1.0 kB|7|scanner|On 2 Mar 2026, with one of its 7 agents, whatever the filters: ",
+	} {
+		text := kit.Parse(t, render(t, snapshot, query.FilterText{Status: status}, true)).Text("suspect-clients")
+		if strings.Count(text, "11.0.0.7") != 1 || !strings.Contains(text, want) || !strings.Contains(text, kit.Person+".3") {
+			t.Errorf("with status %q the list is\n%s\nwant one row with\n%s", status, text, want)
 		}
 	}
 }

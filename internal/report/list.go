@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"io"
 	"slices"
 
@@ -16,16 +17,22 @@ const panelRows = 20
 func (s *section) list(id, title, note string, from source, by []string, measures ...string) {
 	s.meanwhile(func(s *section) {
 		s.card(title, sentences(note, from.scope()), func() {
-			if t := s.ranking(id, from, by, measures...); t != nil {
+			if t := s.ranking(id, from, by, details{}, measures...); t != nil {
 				s.rows(t)
 			}
 		})
 	})
 }
 
+// details are further columns of a ranking, which are looked up only for the rows that are written.
+type details struct {
+	columns []Column
+	of      func([]query.Group) [][]query.Value // a row for each group
+}
+
 // ranking reads the rows of a list that are asked for. It is nil if there are none to show, and it has said why.
-// Its columns are the keys, the first measure, that measure's share, and the other measures.
-func (s *section) ranking(id string, from source, by []string, measures ...string) *Table {
+// Its columns are the keys, the first measure, that measure's share, the other measures and the details.
+func (s *section) ranking(id string, from source, by []string, more details, measures ...string) *Table {
 	if s.wanted != "" && s.wanted != id || s.cannotShow(from, "requests") {
 		return nil
 	}
@@ -36,6 +43,9 @@ func (s *section) ranking(id string, from source, by []string, measures ...strin
 	t.addKeys(slices.Concat(by, measures[:1])...)
 	t.Columns = append(t.Columns, Column{"Share", asShare})
 	t.addKeys(measures[1:]...)
+	for _, column := range more.columns {
+		t.unsorted, t.Columns = append(t.unsorted, len(t.Columns)), append(t.Columns, column)
+	}
 	if from.each != nil {
 		t.most = panelRows
 	}
@@ -51,16 +61,27 @@ func (s *section) ranking(id string, from source, by []string, measures ...strin
 		t.whole = requestsIn(from.totals(nil, 0, measures[0]))
 		from.filter = from.filter.Contains(w.find, from.columns(by)...)
 	}
-	row := func(group query.Group) []query.Value {
-		return slices.Concat(group.Key, group.Values[:1], query.RowOf(ratio(group.Values[0].Int, t.whole)), group.Values[1:])
+	rows := func(groups []query.Group) [][]query.Value {
+		rows := make([][]query.Value, len(groups))
+		if more.of != nil && len(groups) > 0 {
+			rows = more.of(groups)
+		}
+		for i, g := range groups {
+			rows[i] = slices.Concat(g.Key, g.Values[:1], query.RowOf(ratio(g.Values[0].Int, t.whole)), g.Values[1:], rows[i])
+		}
+		return rows
 	}
 	if s.wanted != "" {
 		t.writeAll = func(out io.Writer) error {
 			csv := export.NewCSVWriter(out, t.headings())
-			if err := from.eachGroup(g, func(group query.Group) { csv.Row(row(group)...) }); err != nil {
-				return err
-			}
-			return csv.Flush()
+			err := from.table.StreamGroups(s.ctx, from.filter, from.inOwnNames(g), func(some *query.Groups) error {
+				for _, row := range rows(some.Top) {
+					csv.Row(row...)
+				}
+				s.answers.Clear() // or the details of every row would stay in memory
+				return s.err()
+			})
+			return cmp.Or(err, csv.Flush())
 		}
 		return t
 	}
@@ -69,10 +90,7 @@ func (s *section) ranking(id string, from source, by []string, measures ...strin
 	if w.find == "" {
 		t.whole = requestsIn(groups)
 	}
-	t.of = groups.Distinct
-	for _, group := range groups.Top {
-		t.Rows = append(t.Rows, row(group))
-	}
+	t.Rows, t.of = rows(groups.Top), groups.Distinct
 	return t
 }
 
@@ -80,7 +98,7 @@ func (s *section) ranking(id string, from source, by []string, measures ...strin
 func (s *section) rankedPie(id, title string, from source, by []string) {
 	s.meanwhile(func(s *section) {
 		s.card(title, from.scope(), func() {
-			if t := s.ranking(id, from, by); t != nil {
+			if t := s.ranking(id, from, by, details{}); t != nil {
 				s.writeTopPie(t, title, len(by))
 				s.rows(t)
 			}

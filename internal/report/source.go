@@ -61,6 +61,12 @@ func (s source) columns(names []string) []string {
 	return own
 }
 
+// inOwnNames returns g with the table's own names for its columns.
+func (s source) inOwnNames(g query.Grouping) query.Grouping {
+	g.By, g.SortBy = s.columns(g.By), s.column(g.SortBy)
+	return g
+}
+
 // within narrows s to the days from first to last, for a reason.
 func (s source) within(first, last civil.Date, reason string) source {
 	s.filter.Period = query.Period{First: first.Time(), Last: last.Time()}
@@ -114,8 +120,7 @@ func (s source) count() int64 { return requestsIn(s.totals(nil, 0, "requests")) 
 
 // group answers a grouping. The result is shared, and must not be changed.
 func (s source) group(g query.Grouping) *query.Groups {
-	g.By, g.SortBy = s.columns(g.By), s.column(g.SortBy)
-	for _, groups := range s.groupEach(first(s.each, 1), g) {
+	for _, groups := range s.groupEach(first(s.each, 1), s.inOwnNames(g)) {
 		if s.each == nil || groups.Total.Key[0].String() == s.each[1] {
 			return groups
 		}
@@ -140,17 +145,6 @@ func (s source) groupEach(each []string, g query.Grouping) []*query.Groups {
 		})
 	f.fail(err)
 	return all
-}
-
-// eachGroup visits all the groups in order, however many they are.
-func (s source) eachGroup(g query.Grouping, visit func(query.Group)) error {
-	g.By, g.SortBy = s.columns(g.By), s.column(g.SortBy)
-	return s.table.StreamGroups(s.folder.ctx, s.filter, g, func(some *query.Groups) error {
-		for _, group := range some.Top {
-			visit(group)
-		}
-		return s.folder.ctx.Err()
-	})
 }
 
 func rowsOf[Row any](s source) []Row {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"logmill/internal/civil"
 	"logmill/internal/judge"
 	"logmill/internal/query"
 	"logmill/jobs"
@@ -48,8 +49,15 @@ func suspectsSection(s *section) {
 		s.nothing("No scanner or scraper was found" + from.during() + ".")
 		return
 	}
-	s.list("suspect-days", "The busiest, and why they are taken for robots", "A client is judged by the day, once for each agent that it sends.",
-		from, slices.Concat([]string{"day", "client", "kind", "reasons", "agent"}, s.bySite(), s.networkKeys()), "requests", "errors", "bytes")
+	s.meanwhile(func(s *section) {
+		const note = "An address is judged by the day, once for each agent that it sends. The kind and the reasons are those of its busiest such day."
+		s.card("The busiest, and why they are taken for robots", sentences(note, from.scope()), func() {
+			by := append([]string{"client"}, s.networkKeys()...)
+			if t := s.ranking("suspect-clients", from, by, s.suspectDetails(from), "requests", "errors", "bytes"); t != nil {
+				s.rows(t)
+			}
+		})
+	})
 	s.sideBySide(func() {
 		s.list("suspect-agents", "What they call themselves", "", from, []string{"agent", "kind"})
 		s.list("scanner-urls", "What scanners ask for", "", s.scannersURLs(), s.urlKey())
@@ -57,6 +65,42 @@ func suspectsSection(s *section) {
 			s.list("suspect-networks", "Their networks", "", from, keys, "requests", "bytes")
 		}
 	})
+}
+
+// suspectDetails counts each client's agents, and tells what its busiest visitor was accused of.
+func (f *folder) suspectDetails(from source) details {
+	columns := []Column{{"Agents", asCount}, {"Kind", asKind}, {"Reasons", asProse}, {"Agent", asAgent}}
+	return details{columns, func(clients []query.Group) (rows [][]query.Value) {
+		var names []string
+		for _, client := range clients {
+			names = append(names, client.Key[0].Text)
+		}
+		byClient := func(by ...string) map[string]*query.Groups {
+			found := map[string]*query.Groups{}
+			for _, groups := range from.is("client", names...).groupEach([]string{"client"}, query.Grouping{By: by, Measures: []string{"requests"}, Top: 1}) {
+				found[groups.Total.Key[0].Text] = groups
+			}
+			return found
+		}
+		agents, visitors := byClient("agent"), byClient("day", "kind", "reasons", "agent", "site")
+		for _, name := range names {
+			if agents[name] == nil || visitors[name] == nil { // the read failed, and the folder has its error
+				rows = append(rows, make([]query.Value, len(columns)))
+				continue
+			}
+			// Reasons count what one visitor did on one whole day, so they say which part of the row they are about.
+			busiest := visitors[name].Top[0].Key
+			scope := "On " + spellDay(civil.Date(busiest[0].Int))
+			if agents[name].Distinct > 1 {
+				scope += ", with one of its " + plural(agents[name].Distinct, "agent")
+			}
+			if f.narrowed() || len(f.Filter.Times) > 0 {
+				scope += ", whatever the filters"
+			}
+			rows = append(rows, query.RowOf(agents[name].Distinct, busiest[1], scope+": "+busiest[2].Text, busiest[3]))
+		}
+		return rows
+	}}
 }
 
 func (f *folder) scannersURLs() source {
