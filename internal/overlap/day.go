@@ -1,6 +1,7 @@
 package overlap
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"iter"
@@ -27,7 +28,7 @@ type day struct {
 // log is one log's part of a day.
 type log struct {
 	id          uint64
-	site        string
+	name, site  string
 	first, last int32
 	rows        int
 }
@@ -38,6 +39,7 @@ var rowsByRequest = mapreduce.NewAggregate("overlap.rows", func(_, _ *storedRow)
 type storedRow struct {
 	Source  int64 // a place in day.sources
 	Details details
+	Errand  int64
 }
 
 func (d *day) close() {
@@ -83,7 +85,7 @@ func readDay(ctx context.Context, env *task.Env, r *requests.Reader, date civil.
 					if second := r.Time(row) - d.start; contested[second] {
 						request, details := hashes.of(&v, row)
 						key := mapreduce.Key(binary.BigEndian.AppendUint64(out.Key().Int(second), request))
-						rowsByRequest.Emit(out, 0, binary.BigEndian.AppendUint64(key, uint64(i)<<32|uint64(row)), storedRow{int64(firstSource[i]) + int64(v.Source), details})
+						rowsByRequest.Emit(out, 0, binary.BigEndian.AppendUint64(key, uint64(i)<<32|uint64(row)), storedRow{int64(firstSource[i]) + int64(v.Source), details, int64(hashes.errand(&v, row))})
 					}
 				}
 			}
@@ -107,7 +109,7 @@ func (d *day) addLogs(s *requests.Segment, siteOf func(*requests.Origin) string)
 		for j := range source {
 			id, span := source[j].Log, &spans[i]
 			if d.logs[id] == nil {
-				d.logs[id] = &log{id: id, site: siteOf(&source[j]), first: math.MaxInt32}
+				d.logs[id] = &log{id: id, name: cmp.Or(source[j].As, source[j].Name), site: siteOf(&source[j]), first: math.MaxInt32}
 			}
 			l := d.logs[id]
 			l.first, l.last, l.rows = min(l.first, offset+span.first), max(l.last, offset+span.last), l.rows+span.rows
@@ -159,6 +161,7 @@ type item struct {
 	log     *log
 	origin  *requests.Origin
 	details details
+	errand  uint64
 	row     uint64 // the segment's place above the row's number
 }
 
@@ -190,7 +193,7 @@ func (d *day) eachGroup(ctx context.Context, visit func(*group)) error {
 			}
 			source := d.sources[row.Source]
 			for i := range source {
-				g.items = append(g.items, item{d.logs[source[i].Log], &source[i], row.Details.without(source[i].Lacks), binary.BigEndian.Uint64(rest[8:])})
+				g.items = append(g.items, item{d.logs[source[i].Log], &source[i], row.Details.without(source[i].Lacks), uint64(row.Errand), binary.BigEndian.Uint64(rest[8:])})
 			}
 		}
 		end()

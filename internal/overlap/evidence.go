@@ -30,6 +30,15 @@ const (
 	manyDifferent = 100
 )
 
+// sample holds up to manyDifferent hashes of a day.
+type sample map[uint64]bool
+
+func (s sample) add(hash uint64) {
+	if len(s) < manyDifferent {
+		s[hash] = true
+	}
+}
+
 // evidence is what one day tells of a pair, over the time that both logs cover on that day.
 type evidence struct {
 	logs        [2]*log
@@ -37,31 +46,33 @@ type evidence struct {
 
 	shared      int
 	first, last int32 // of those shared
-	different   []uint64
+	different   sample
 	// furthest is for each log how far from an edge the other lacks one of its requests, or -1 if it lacks none.
 	furthest [2]int32
 	lacked   [2]int
+	sieve
 }
 
 func newEvidence(a, b *log) *evidence {
-	return &evidence{logs: [2]*log{a, b}, from: max(a.first, b.first), until: min(a.last, b.last), furthest: [2]int32{-1, -1}}
+	return &evidence{logs: [2]*log{a, b}, from: max(a.first, b.first), until: min(a.last, b.last), furthest: [2]int32{-1, -1},
+		different: sample{}, sieve: sieve{holders: map[uint64]int8{}, errands: sample{}}}
 }
 
-func (e *evidence) addShared(g *group, n int) {
+func (e *evidence) addShared(g *group) {
 	if e.shared == 0 {
 		e.first = g.second
 	}
-	e.shared, e.last = e.shared+n, g.second
-	if len(e.different) < manyDifferent && !slices.Contains(e.different, g.request) {
-		e.different = append(e.different, g.request)
-	}
+	e.shared, e.last = e.shared+1, g.second
+	e.different.add(g.request)
 }
 
-// addLacked notes requests that only one side has. An edge excuses them only if that log goes on beyond it for longer.
-func (e *evidence) addLacked(side int, second int32, n int) {
+// addLacked notes a request that only one side has. An edge excuses it only if that log goes on beyond it for longer.
+func (e *evidence) addLacked(side int, g *group, it *item) {
+	second := g.second
 	if second < e.from || second > e.until {
 		return
 	}
+	e.sift(g, it, side)
 	l, distance := e.logs[side], int32(math.MaxInt32)
 	if inside := second - e.from; inside < e.from-l.first {
 		distance = inside
@@ -69,7 +80,7 @@ func (e *evidence) addLacked(side int, second int32, n int) {
 	if inside := e.until - second; inside < l.last-e.until {
 		distance = min(distance, inside)
 	}
-	e.furthest[side], e.lacked[side] = max(e.furthest[side], distance), e.lacked[side]+n
+	e.furthest[side], e.lacked[side] = max(e.furthest[side], distance), e.lacked[side]+1
 }
 
 // within reports whether one side's requests are all among the other's.
@@ -79,7 +90,7 @@ func (e *evidence) within(side int) bool {
 
 // amid reports whether a shared request lies too far from both ends of a log for a rotation to explain it.
 func (e *evidence) amid(l *log) bool {
-	inside := func(second int32) bool { return min(second-l.first, l.last-second) > longEdgeSlack }
+	inside := func(second int32) bool { return min(second-l.first, l.last-second) > edgeSlack }
 	return e.shared > 0 && (inside(e.first) || inside(e.last))
 }
 
@@ -87,7 +98,8 @@ func (e *evidence) amid(l *log) bool {
 func (e *evidence) refuted() bool {
 	const plenty = 100
 	return !mayBeSame(e.logs[0], e.logs[1]) ||
-		min(e.furthest[0], e.furthest[1]) > longEdgeSlack && min(e.lacked[0], e.lacked[1]) > plenty+e.shared/editedShare
+		min(e.furthest[0], e.furthest[1]) > longEdgeSlack && min(e.lacked[0], e.lacked[1]) > plenty+e.shared/editedShare &&
+			(e.mixed || e.shared > 10*plenty && len(e.errands) < manyErrands)
 }
 
 // weigh returns the day's evidence on those of some pairs that it has both logs of.
@@ -114,30 +126,32 @@ func (d *day) weigh(ctx context.Context, pairs map[pair]bool) (map[pair]*evidenc
 				side := slices.Index(e.logs[:], own)
 				others := g.of(e.logs[1-side])
 				if len(others) == 0 {
-					e.addLacked(side, g.second, len(items))
+					for i := range items {
+						e.addLacked(side, g, &items[i])
+					}
 				} else if side == 0 {
 					both = append(append(both[:0], items...), others...)
-					e.addGroup(g, len(items), m.match(both, mayBeSame))
+					e.addGroup(g, both, m.match(both, mayBeSame))
 				}
 			}
 		}
 	})
 }
 
-// addGroup takes the owners of both logs' items, of which so many are the first log's.
-func (e *evidence) addGroup(g *group, firsts int, owners []int) {
-	shared := 0
+// addGroup takes both logs' items and their owners, which it spoils.
+func (e *evidence) addGroup(g *group, items []item, owners []int) {
+	const shared = -1
 	for i, owner := range owners {
-		if owner != i {
-			shared++
+		if owner != i && owner != shared {
+			e.addShared(g)
+			owners[i], owners[owner] = shared, shared
 		}
 	}
-	if shared > 0 {
-		e.addShared(g, shared)
-	}
-	for side, n := range [...]int{firsts, len(owners) - firsts} {
-		if n > shared {
-			e.addLacked(side, g.second, n-shared)
+	for i := range items {
+		if owners[i] == shared {
+			e.sift(g, &items[i], inBoth)
+		} else {
+			e.addLacked(slices.Index(e.logs[:], items[i].log), g, &items[i])
 		}
 	}
 }
@@ -159,23 +173,24 @@ type finding struct {
 	Amid      [2]bool
 	Lacked    [2]int
 	Shared    int
-	Different map[uint64]bool
+	Different sample
 	Lasting   bool
 	Refuted   bool
+	Mixed     bool
+	Errands   sample
+	Names     [2]string
 }
 
 func newFinding() *finding {
-	return &finding{Within: [2]bool{true, true}, Whole: [2]bool{true, true}, Different: map[uint64]bool{}}
+	return &finding{Within: [2]bool{true, true}, Whole: [2]bool{true, true}, Different: sample{}, Errands: sample{}}
 }
 
 func (e *evidence) finding() *finding {
-	f := &finding{Lacked: e.lacked, Shared: e.shared, Different: map[uint64]bool{}, Lasting: e.last-e.first >= minSharedFor, Refuted: e.refuted()}
+	f := &finding{Lacked: e.lacked, Shared: e.shared, Different: e.different, Lasting: e.last-e.first >= minSharedFor, Refuted: e.refuted(),
+		Mixed: e.mixed, Errands: e.errands, Names: [2]string{e.logs[0].name, e.logs[1].name}}
 	for side, l := range e.logs {
 		f.Within[side], f.Whole[side] = e.within(side), e.shared == l.rows
 		f.Amid[side] = e.amid(e.logs[1-side])
-	}
-	for _, request := range e.different {
-		f.Different[request] = true
 	}
 	return f
 }
@@ -187,6 +202,9 @@ func (f *finding) add(other *finding) {
 		f.Lacked[side] += other.Lacked[side]
 	}
 	maps.Copy(f.Different, other.Different)
+	maps.Copy(f.Errands, other.Errands)
+	f.Mixed = f.Mixed || other.Mixed
+	f.Names = [2]string{max(f.Names[0], other.Names[0]), max(f.Names[1], other.Names[1])}
 	f.Shared, f.Lasting, f.Refuted = f.Shared+other.Shared, f.Lasting || other.Lasting, f.Refuted || other.Refuted
 }
 
@@ -203,5 +221,13 @@ func (f *finding) verdict() (v verdict) {
 		v[side] = f.Whole[side] || f.Within[side] && (f.Amid[side] || f.Lasting || len(f.Different) >= minDifferent) ||
 			len(f.Different) >= manyDifferent && editedShare*f.Lacked[side] < f.Shared
 	}
+	if !v.same() && f.areFilters() {
+		return verdict{true, true}
+	}
 	return v
+}
+
+// doubtful reports whether two logs that add up may yet be the same traffic.
+func (f *finding) doubtful() bool {
+	return f.Shared > 0 && !f.verdict().same() && (f.Within[0] || f.Within[1] || !f.Mixed)
 }

@@ -1,6 +1,7 @@
 package overlap
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -44,14 +45,14 @@ type hasher struct {
 	masked bool
 
 	*requests.Segment
-	hosts, clients, forwards, agents, methods, urls, referrers []uint64
-	scratch                                                    []byte
+	hosts, clients, forwards, agents, methods, urls, paths, referrers []uint64
+	scratch                                                           []byte
 }
 
 func (h *hasher) start(s *requests.Segment) {
 	h.Segment = s
 	for hashes, texts := range map[*[]uint64]*requests.Dictionary{&h.hosts: &s.Hosts, &h.clients: &s.Clients, &h.forwards: &s.Forwards,
-		&h.agents: &s.Agents, &h.methods: &s.Methods, &h.urls: &s.URLs, &h.referrers: &s.Referrers} {
+		&h.agents: &s.Agents, &h.methods: &s.Methods, &h.urls: &s.URLs, &h.paths: &s.URLs, &h.referrers: &s.Referrers} {
 		*hashes = slices.Grow((*hashes)[:0], texts.Len())[:texts.Len()]
 		clear(*hashes)
 	}
@@ -83,6 +84,14 @@ func (h *hasher) of(v *requests.Visitor, row int32) (uint64, details) {
 	return request, details{int64(h.text(h.hosts, &h.Hosts, v.Host, nil)), int64(h.text(h.forwards, &h.Forwards, v.Forwarded, nil)),
 		int64(h.text(h.agents, &h.Agents, v.Agent, nil)), int64(h.Status[row]),
 		int64(h.text(h.referrers, &h.Referrers, h.Referrer[row], hidden)), int64(min(h.Millis[row], 0) + 1)}
+}
+
+// errand hashes who asked for which path, in a row that has been through [hasher.of].
+func (h *hasher) errand(v *requests.Visitor, row int32) uint64 {
+	return 31*h.clients[v.Client] + h.text(h.paths, &h.URLs, h.URL[row], func(_, url []byte) []byte {
+		path, _, _ := bytes.Cut(url, []byte("?"))
+		return path
+	})
 }
 
 // hashOf is the same in every release, since erased requests are known by it.

@@ -1,9 +1,9 @@
 // Package overlap makes a request count once, however many logs it comes in.
 //
-// Two logs are the same traffic if, over the time that both cover, the requests of one are all among the other's.
-// Otherwise they are two servers, and add up. A request of the same traffic is one row, whose source names every
-// log that holds it. So each log can be read back from the store, and a verdict can be reversed when a log grows or
-// is forgotten. That is why the result does not depend on the order of arrival.
+// Two logs are the same traffic if, over the time that both cover, the requests of one are all among the other's, or
+// each is a filtered copy. Otherwise they are two servers, and add up. A request of the same traffic is one row, whose
+// source names every log that holds it. So each log can be read back from the store, and a verdict can be reversed when
+// a log grows or is forgotten. That is why the result does not depend on the order of arrival.
 package overlap
 
 import (
@@ -23,6 +23,8 @@ type Change struct {
 	Days []civil.Date
 	// Logs are those whose relation to others may have changed.
 	Logs map[uint64]bool
+	// Doubt is told the names of each such log and another that have equal requests, and are taken to add up all the same.
+	Doubt func(a, b string)
 }
 
 // pair is two logs, the lower ID first.
@@ -140,6 +142,9 @@ func (s *settler) judge(ctx context.Context, pairs map[pair]bool) (map[pair]verd
 			}
 		}
 		verdicts[p] = total.verdict()
+		if total.doubtful() && (s.Logs[p[0]] || s.Logs[p[1]]) {
+			s.Doubt(slices.Min(total.Names[:]), slices.Max(total.Names[:]))
+		}
 	}
 	return verdicts, nil
 }

@@ -91,6 +91,8 @@ type change struct {
 
 	// unsettled is what the command has done to the requests.
 	unsettled overlap.Change
+	// doubts name the pairs of logs that add up, but may be the same traffic.
+	doubts []string
 	// lasting is output that joins the stored state.
 	lasting []*mapreduce.Shuffle
 	// units are to be finished, apart from those that lasting output or derived requests call for.
@@ -115,7 +117,7 @@ func newChange(o Options) (*change, error) {
 		return nil, settings.Usagef("%w", err)
 	}
 	c := &change{Options: o, started: time.Now(), summary: &Summary{Dir: o.Dir}, units: map[finish.Unit]bool{}}
-	c.unsettled.Logs = map[uint64]bool{}
+	c.unsettled = overlap.Change{Logs: map[uint64]bool{}, Doubt: c.noteDoubt}
 	c.Workers, c.Memory = max(o.Workers, 1), cmp.Or(o.Memory, defaultMemory)
 	if c.Now.IsZero() {
 		c.Now = c.started

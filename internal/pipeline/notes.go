@@ -143,8 +143,14 @@ func (c *change) skip(lines int64) int64 {
 
 func (c *change) noteErased(lines int64) { c.summary.Lines.Erased = c.skip(lines) }
 
+func (c *change) noteDoubt(a, b string) { c.doubts = append(c.doubts, a+" and "+b) }
+
 // noteKnown takes how many rows overlap has saved.
 func (c *change) noteKnown(rows int64) {
+	if len(c.doubts) > 0 {
+		c.notef("Some equal requests count twice, as in %s, which are taken for two servers' logs or for the two sides of a rotation. "+
+			"If both are parts of one log, run that too, and they count once.", slices.Min(c.doubts))
+	}
 	if rows < 0 {
 		c.notef("Logs that were taken for the same traffic have turned out to be two servers', so %s earlier requests now count too.", humanize.Comma(-rows))
 		return

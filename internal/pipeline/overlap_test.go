@@ -36,7 +36,7 @@ func realLines(t *testing.T, name string, n int) []string {
 func someJobs(o *Options) { o.Choices.Jobs = []string{"requests", "status", "crawlers"} }
 
 // offer runs texts into a folder as new files, which are then deleted.
-func offer(t *testing.T, dir string, texts ...string) {
+func offer(t *testing.T, dir string, texts ...string) *Summary {
 	t.Helper()
 	logs := t.TempDir()
 	for i, text := range texts {
@@ -44,8 +44,9 @@ func offer(t *testing.T, dir string, texts ...string) {
 	}
 	options := optionsFor(dir, logs)
 	someJobs(&options)
-	mustRun(t, options)
+	summary := mustRun(t, options)
 	check(t, os.RemoveAll(logs))
+	return summary
 }
 
 // reshape returns another shape in which some of a server's lines come back.
@@ -175,8 +176,15 @@ func TestRealRepeatsStay(t *testing.T) {
 	t.Run("equal lines on both sides of a rotation", func(t *testing.T) {
 		dir := t.TempDir()
 		offer(t, dir, line(1, "a")+line(5, "x")+line(5, "x"))
-		offer(t, dir, line(5, "x")+line(9, "b"))
+		if notes := fmt.Sprint(offer(t, dir, line(5, "x")+line(9, "b")).Notes); !strings.Contains(notes, "two sides of a rotation") {
+			t.Error(notes)
+		}
 		wantRequests(t, dir, 5)
+	})
+	t.Run("servers that are chosen by URL", func(t *testing.T) {
+		dir := t.TempDir()
+		offer(t, dir, busy, strings.ReplaceAll(busy, "GET /a", "GET /b"))
+		wantRequests(t, dir, 4*288)
 	})
 	t.Run("equal logs of two sites", func(t *testing.T) {
 		dir := t.TempDir()
@@ -194,9 +202,9 @@ func TestASparseFilteredCopyOfDailyLogs(t *testing.T) {
 	var failures string
 	for day := 2; day < 5; day++ {
 		var text string
-		for hour := range 24 {
-			line := fmt.Sprintf(`192.0.2.1 - - [%02d/Mar/2026:%02d:00:00 +0000] "GET /%[2]d HTTP/1.1" 200 2 "-" "probe"`+"\n", day, hour)
-			if hour == 3*day {
+		for minute := 0; minute < 1440; minute += 5 {
+			line := fmt.Sprintf(`192.0.2.1 - - [%02d/Mar/2026:%02d:%02d:00 +0000] "GET /%d HTTP/1.1" 200 2 "-" "probe"`+"\n", day, minute/60, minute%60, minute)
+			if minute == []int{1430, 600, 5}[day-2] {
 				failures += line
 			}
 			text += line
@@ -207,6 +215,33 @@ func TestASparseFilteredCopyOfDailyLogs(t *testing.T) {
 		dir := t.TempDir()
 		offer(t, dir, order[0]...)
 		offer(t, dir, order[1]...)
-		wantRequests(t, dir, 3*24)
+		wantRequests(t, dir, 3*288)
+	}
+}
+
+func TestTwoFilteredCopiesCountWhatTheyShareOnce(t *testing.T) {
+	for _, c := range [][3]string{ // a log, and what each copy was searched for
+		{"", `" 404 `, `bot`},
+		{"", `" [23].. `, `" (200|404) `},
+		{"logs/blog-2015-05.log.gz", `" 404 `, `Googlebot`},
+		{"logs/blog-2015-05.log.gz", `GET /blog/`, `^66\.249\.`},
+		{"modern/wordpress-2025-01.log.gz", `"POST `, `" 200 `},
+	} {
+		t.Run(strings.Join(c[:], " "), func(t *testing.T) {
+			t.Parallel()
+			lines, dir := logLines(1, 3000, 1), t.TempDir()
+			if c[0] != "" {
+				lines = realLines(t, c[0], 4500)
+			}
+			grep := func(pattern string) string {
+				matches := regexp.MustCompile(pattern).MatchString
+				return join(slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return !matches(line) }))
+			}
+			offer(t, dir, grep(c[1]))
+			if offer(t, dir, grep(c[2])).Lines.Known == 0 {
+				t.Error("no line was known")
+			}
+			wantTables(t, dir, batchOf(t, grep(c[1]+"|"+c[2]), someJobs))
+		})
 	}
 }
