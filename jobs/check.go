@@ -51,7 +51,7 @@ func (j *Job) check() error {
 		return fmt.Errorf("job %q: %s", j.Name, rule)
 	case len(j.Aggregates) == 0:
 		return fmt.Errorf("job %s lists no Aggregates, so its tables would be empty: list each that it emits to", j.Name)
-	case j.Finish == nil || !slices.Contains(Default(), j) && j.Map == nil && j.MapFetches == nil && j.MapBurst == nil && j.MapDay == nil:
+	case j.Finish == nil || !j.isBuiltIn() && j.Map == nil && j.MapFetches == nil && j.MapBurst == nil && j.MapDay == nil:
 		return fmt.Errorf("job %s needs a Finish, and a Map, MapFetches, MapBurst or MapDay", j.Name)
 	}
 	for _, table := range j.Tables {

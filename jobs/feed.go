@@ -23,6 +23,9 @@ type mapFuncs struct {
 }
 
 func (f *mapFuncs) add(job *Job, fromSegments bool) {
+	if !job.isBuiltIn() {
+		job = job.withoutDigests()
+	}
 	if job.Map != nil && (job.mapSegment == nil || !fromSegments) {
 		f.requests = append(f.requests, job.Map)
 	}

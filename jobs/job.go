@@ -49,6 +49,8 @@ func Default() []*Job {
 	return []*Job{Requests, Status, Crawlers, Conduct, URLs, Traffic, Agents, Audience, Referrals, Budget, Timing, Links}
 }
 
+func (j *Job) isBuiltIn() bool { return j == Calendar || slices.Contains(Default(), j) }
+
 // LookingBack returns those of some jobs that may need a week's last requests for the week after.
 func LookingBack(all []*Job) []*Job {
 	return slices.DeleteFunc(slices.Clone(all), func(job *Job) bool {

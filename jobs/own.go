@@ -3,10 +3,36 @@ package jobs
 // This file gives jobs outside this module what the built-in ones use.
 
 import (
+	"slices"
+
 	"logmill/internal/crawler"
 	"logmill/internal/judge"
+	"logmill/internal/secrets"
 	"logmill/mapreduce"
 )
+
+// withoutDigests returns a copy of an own job that sees URLs and referrers as tables show them. The stored form ends in a
+// digest of the hidden values, which must not reach a table.
+func (j *Job) withoutDigests() *Job {
+	shown := *j
+	if j.Map != nil {
+		shown.Map = func(r *Request, out *mapreduce.Emitter) {
+			url, referrer := r.URL, r.Referrer
+			r.URL, r.Referrer = slices.Clip(secrets.Shown(url)), slices.Clip(secrets.Shown(referrer))
+			j.Map(r, out)
+			r.URL, r.Referrer = url, referrer
+		}
+	}
+	if j.MapFetches != nil {
+		shown.MapFetches = func(f *Fetches, out *mapreduce.Emitter) {
+			url := f.URL
+			f.URL = slices.Clip(secrets.Shown(url))
+			j.MapFetches(f, out)
+			f.URL = url
+		}
+	}
+	return &shown
+}
 
 // Crawler is a named robot. It has a Name, an Operator and a Purpose such as "search". Listed is false for one that is
 // not in the catalogue.
