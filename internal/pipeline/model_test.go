@@ -220,30 +220,60 @@ func withoutKinds(tables globread.Tables) globread.Tables {
 	return tables
 }
 
+// startNew begins with a log of several sites behind a proxy. If it is late, the first runs keep no requests.
+func (m *model) startNew(seed int64, late bool) {
+	for _, line := range logLines(seed, 4000, 3) {
+		host := []string{"example.com", "www.example.com", "shop.example.com"}[m.random.IntN(3)]
+		forwarded := []string{"-", "-", "70.1.2.3"}[m.random.IntN(3)]
+		m.unread = append(m.unread, fmt.Sprintf("%s %s %q\n", host, strings.TrimSpace(line), forwarded))
+	}
+	if late {
+		for range 1 + m.random.IntN(3) {
+			m.loadNext(func(o *Options) {
+				o.Choices.Jobs = []string{"status", "crawlers", "conduct", "urls", "traffic", "agents"}
+			})
+		}
+		m.unkept, m.judged = true, false
+	}
+	m.loadNext(func(o *Options) {
+		for _, job := range jobs.Default() {
+			o.Choices.Jobs = append(o.Choices.Jobs, job.Name)
+		}
+	})
+}
+
+// startReleased begins with the folder that the first release wrote, which ends in the middle of a week and a line. The
+// command that upgrades it varies, and so does the line at which its log goes on.
+func (m *model) startReleased(seed int64) {
+	copyFolder(m.t, "testdata/format1", m.dir)
+	m.rules, m.unkept, m.judged = format1Choices(m.t), true, false
+	m.unread = logLines(seed, 5000, 4)[1900:]
+	switch seed % 4 {
+	case 0:
+		m.loseFiles()
+	case 1:
+		_, err := Forget(m.t.Context(), m.options(), Target{Filter: &query.Filter{Clients: []string{"203.0.113.77"}}})
+		check(m.t, err)
+	case 2:
+		m.loadNext(func(*Options) {})
+	}
+	lines := format1Lines()[:300+m.random.IntN(100)]
+	m.load(lines[150:], func(*Options) {})
+	grown := m.logs[len(m.logs)-1]
+	grown.lines, grown.kept = lines, false
+}
+
 func TestAnyHistoryEndsEqualToANewFolder(t *testing.T) {
-	for seed := range uint64(12) {
+	for seed := range int64(16) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			m := &model{t: t, random: rand.New(rand.NewPCG(seed, 9)), dir: t.TempDir(), files: t.TempDir(), judged: true,
+			m := &model{t: t, random: rand.New(rand.NewPCG(uint64(seed), 9)), dir: t.TempDir(), files: t.TempDir(), judged: true,
 				now: time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)}
-			for _, line := range logLines(int64(seed), 4000, 3) {
-				host := []string{"example.com", "www.example.com", "shop.example.com"}[m.random.IntN(3)]
-				forwarded := []string{"-", "-", "70.1.2.3"}[m.random.IntN(3)]
-				m.unread = append(m.unread, fmt.Sprintf("%s %s %q\n", host, strings.TrimSpace(line), forwarded))
+			if seed < 12 {
+				m.startNew(seed, seed%4 == 3)
+			} else {
+				m.startReleased(seed)
 			}
-			if seed%4 == 3 { // it starts as a folder of format 1 does, with aggregates alone
-				for range 1 + m.random.IntN(3) {
-					m.loadNext(func(o *Options) {
-						o.Choices.Jobs = []string{"status", "crawlers", "conduct", "urls", "traffic", "agents"}
-					})
-				}
-				m.unkept, m.judged = true, false
-			}
-			m.loadNext(func(o *Options) {
-				for _, job := range jobs.Default() {
-					o.Choices.Jobs = append(o.Choices.Jobs, job.Name)
-				}
-			})
 			for range 10 {
 				m.step()
 			}

@@ -13,8 +13,16 @@ import (
 
 // testdata/format1 was written by the first release, and must never be made again. It holds lines 1 to 150
 // of this log from an archive, and 151 to 300 from a file with no final newline.
+func format1Lines() []string { return logLines(11, 400, 2) }
+
+// format1Choices are those that testdata/format1 was made with.
+func format1Choices(t *testing.T) settings.Choices {
+	robots := put(t, t.TempDir(), "robots.txt", "User-agent: *\nDisallow: /forum/\nCrawl-delay: 5\n")
+	return settings.Choices{Zone: new("Europe/Berlin"), Site: new("example.org"), VisitGap: new(7 * time.Hour), Robots: []settings.RobotsFile{{Path: robots}}}
+}
+
 func TestAFolderOfFormat1GoesOn(t *testing.T) {
-	lines := logLines(11, 400, 2)
+	lines := format1Lines()
 	logs, dir := t.TempDir(), t.TempDir()
 	copyFolder(t, "testdata/format1", dir)
 	wantSound(t, dir)
@@ -24,10 +32,7 @@ func TestAFolderOfFormat1GoesOn(t *testing.T) {
 	if summary := mustRun(t, optionsFor(dir, logs)); summary.Lines.Counted != 101 {
 		t.Errorf("counted %d lines, want the last 100 and the unterminated one", summary.Lines.Counted)
 	}
-	robots := put(t, t.TempDir(), "robots.txt", "User-agent: *\nDisallow: /forum/\nCrawl-delay: 5\n")
-	want := batchOf(t, join(lines), func(o *Options) {
-		o.Zone, o.Site, o.VisitGap, o.Robots = new("Europe/Berlin"), new("example.org"), new(7*time.Hour), []settings.RobotsFile{{Path: robots}}
-	})
+	want := batchOf(t, join(lines), func(o *Options) { o.Choices = format1Choices(t) })
 	if diff := withoutKinds(tablesOf(t, dir).OfRequests()).Diff(withoutKinds(want)); diff != "" {
 		t.Error(diff)
 	}
@@ -51,7 +56,7 @@ func TestAFolderOfFormat1GoesOn(t *testing.T) {
 func TestAFolderOfFormat1MayDeclineToKeepRequests(t *testing.T) {
 	dir := t.TempDir()
 	copyFolder(t, "testdata/format1", dir)
-	options := optionsFor(dir, put(t, t.TempDir(), "access.log", join(logLines(11, 400, 2)[150:])))
+	options := optionsFor(dir, put(t, t.TempDir(), "access.log", join(format1Lines()[150:])))
 	coreJobs(&options)
 	mustRun(t, options)
 	mustRun(t, optionsFor(dir, options.Inputs...))
