@@ -153,7 +153,8 @@ func at(counts []int64, weeks []int) []int64 {
 func checkFilter(f query.Filter) error {
 	f.Sites, f.Period, f.Times, f.Crawlers = nil, (query.Period{}), nil, nil
 	if !f.IsZero() {
-		return query.Misusef("visits and pages are not kept by client or status, nor by kind, method or URL; statistics can be filtered by site, date and crawler")
+		return query.Misusef("visits and pages are not kept by client or status, nor by kind, verification, method or URL; " +
+			"statistics can be filtered by site, date, crawler and purpose")
 	}
 	return nil
 }
