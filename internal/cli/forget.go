@@ -66,6 +66,9 @@ out when the same logs are offered again. Look first with --dry-run.`,
 		printEach(cmd.ErrOrStderr(), forgotten.Notes, func(text string) string { return text })
 		if forgotten.Summary != nil {
 			printSummary(cmd.OutOrStdout(), cmd.ErrOrStderr(), forgotten.Summary, true)
+			if !*quiet {
+				printNotes(cmd.ErrOrStderr(), forgotten.Summary.Notes...)
+			}
 		}
 		if !*quiet {
 			printForgotten(cmd.OutOrStdout(), forgotten, *dryRun)

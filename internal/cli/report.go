@@ -49,7 +49,14 @@ clients, URLs, conduct and load cover the newest weeks, and say so; --all-weeks 
 		options := report.Options{Filter: filter, AllWeeks: *allWeeks}
 		if path == "" {
 			path = hdfsio.Join(dir, dataset.ReportFile)
-			err = dataset.Update(ctx, stores, dir, func(tx *dataset.Tx) error { return report.Stage(ctx, tx, options) })
+			var note string
+			err = dataset.Update(ctx, stores, dir, func(tx *dataset.Tx) error {
+				note = tx.UpgradeNote()
+				return report.Stage(ctx, tx, options)
+			})
+			if err == nil {
+				printNotes(cmd.ErrOrStderr(), note)
+			}
 		} else {
 			err = writeOutput(snapshot.Limit(ctx), stores, path, cmd.OutOrStdout(), func(out io.Writer) error { return report.Write(ctx, out, snapshot, options) })
 		}

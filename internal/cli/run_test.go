@@ -36,3 +36,44 @@ func TestRunRefusesAPasswordWithoutRepeatingIt(t *testing.T) {
 		}
 	}
 }
+
+func TestRunSaysWhenNewRulesReachThePast(t *testing.T) {
+	log, dir := oneLineLog(t), t.TempDir()
+	for _, c := range []struct {
+		zone string
+		says bool
+	}{{"Europe/Berlin", false}, {"Europe/Berlin", false}, {"Asia/Tokyo", true}} {
+		var out strings.Builder
+		code := Main(t.Context(), []string{"run", log, "-o", dir, "--tz", c.zone}, nil, &out, &out)
+		if code != exitDone || strings.Contains(out.String(), "the week of 2026-03-02 were derived again") != c.says {
+			t.Errorf("--tz %s: exit %d, and %s", c.zone, code, &out)
+		}
+	}
+}
+
+func TestEveryCommandThatUpgradesAFolderSaysSoOnce(t *testing.T) {
+	sitemap := filepath.Join(t.TempDir(), "sitemap.xml")
+	if err := os.WriteFile(sitemap, []byte("<urlset><url><loc>https://example.org/</loc></url></urlset>"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range [][]string{
+		{"run", oneLineLog(t), "-o"},
+		{"run", oneLineLog(t), "--jobs", "status", "-o"},
+		{"rebuild"},
+		{"forget", "--client", "192.0.2.1"},
+		{"report"},
+		{"spider", sitemap, "--sitemap-only", "-o"},
+	} {
+		dir := t.TempDir()
+		if err := os.CopyFS(dir, os.DirFS("../pipeline/testdata/format1")); err != nil {
+			t.Fatal(err)
+		}
+		for _, want := range []int{1, 0} {
+			var out strings.Builder
+			code := Main(t.Context(), append(args, dir), nil, &out, &out)
+			if code != exitDone || strings.Count(out.String(), "upgraded to format 2") != want {
+				t.Errorf("%q: exit %d, and %s", args, code, &out)
+			}
+		}
+	}
+}

@@ -105,6 +105,14 @@ func (tx *Tx) Run() string { return tx.run }
 // Base returns the folder as it was before the change.
 func (tx *Tx) Base() *Snapshot { return tx.base }
 
+// UpgradeNote tells the user that the change shuts out earlier releases. It is empty unless the folder has an older format.
+func (tx *Tx) UpgradeNote() string {
+	if tx.base.format == 0 || tx.base.format == Format {
+		return ""
+	}
+	return fmt.Sprintf("%s is upgraded to format %d, which earlier releases of logmill cannot open.", tx.base.dir, Format)
+}
+
 // Snapshot returns the folder as it would be if what is staged so far were committed.
 func (tx *Tx) Snapshot() *Snapshot {
 	tx.mu.Lock()

@@ -106,6 +106,8 @@ type change struct {
 	deleted []string
 	// newJobs and newRules are set if the command adds jobs, or changes how requests are judged.
 	newJobs, newRules bool
+	// rewritesPast is set if the command changes a setting that stored requests follow.
+	rewritesPast bool
 	// newAnswers is set if DNS answers have been dropped.
 	newAnswers bool
 	// record is the command's row in the runs table.
@@ -170,6 +172,7 @@ func (c *change) begin(ctx context.Context, tx *dataset.Tx, s *settings.Settings
 		crawler.Preload()
 	}
 	before, aliases, jobCount := rulesText(s), s.Aliases, len(s.Jobs)
+	zone, gap, networks := s.Zone, s.VisitGap, s.Networks
 	if err := s.Apply(ctx, c.Store, c.Choices, c.Now); err != nil {
 		return err
 	}
@@ -178,6 +181,8 @@ func (c *change) begin(ctx context.Context, tx *dataset.Tx, s *settings.Settings
 		return err
 	}
 	c.newJobs, c.newRules = len(s.Jobs) > jobCount, rulesText(s) != before
+	c.rewritesPast = s.Newest > s.Unkept &&
+		(c.newRules || s.Zone != zone || s.VisitGap != gap || !maps.Equal(s.Aliases, aliases) || !slices.Equal(s.Networks, networks))
 	if c.fed, err = s.SelectJobs(c.Jobs); err != nil {
 		return err
 	}
@@ -187,6 +192,9 @@ func (c *change) begin(ctx context.Context, tx *dataset.Tx, s *settings.Settings
 	c.env.Tx, c.env.Rules, c.env.Jobs = tx, c.rules, c.fed
 	c.noteSettings(added)
 	c.limitReaders(hdfsio.All)
+	if note := tx.UpgradeNote(); note != "" {
+		c.notef("%s", note)
+	}
 	if s.Version == 0 {
 		c.upgrade()
 	} else if !maps.Equal(aliases, s.Aliases) {
@@ -249,8 +257,7 @@ func (c *change) upgrade() {
 	c.addUnits(finish.Stored(c.tx.Base(), c.allJobs()...))
 	c.newJobs = true
 	if c.settings.KeepsRequests() {
-		c.notef("The folder is upgraded to format %d. From now on it keeps each request in %s, for its owner alone.",
-			dataset.Format, hdfsio.Join(c.Dir, dataset.Requests))
+		c.notef("From now on the folder keeps each request in %s, for its owner alone.", hdfsio.Join(c.Dir, dataset.Requests))
 	}
 }
 

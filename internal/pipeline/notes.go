@@ -237,6 +237,9 @@ func (c *change) noteFolder() {
 	if c.settings.Newest != 0 {
 		s.Newest = time.Unix(c.settings.Newest, 0).In(zone)
 	}
+	if c.rewritesPast && len(s.Derived) > 0 {
+		c.notef("The rules have changed, and past requests follow them: the tables of %s were derived again.", spellWeeks(s.Derived))
+	}
 	if stayed := finish.Stored(c.tx.Base(), jobs.Calendar); c.newRules && len(stayed) > 0 {
 		var weeks []jobs.Date
 		for _, u := range stayed {

@@ -140,11 +140,18 @@ func (p *Plan) peoplesRequests(ctx context.Context, store hdfsio.Store, dir stri
 }
 
 func (p *Plan) publish(ctx context.Context, store hdfsio.Store, dir string, found tables) (err error) {
+	var note string
 	for range 3 { // a nightly run may commit at the same moment
-		err = dataset.Update(ctx, store, dir, func(tx *dataset.Tx) error { return p.stage(ctx, tx, found) })
+		err = dataset.Update(ctx, store, dir, func(tx *dataset.Tx) error {
+			note = tx.UpgradeNote()
+			return p.stage(ctx, tx, found)
+		})
 		if !errors.Is(err, dataset.ErrOvertaken) {
 			break
 		}
+	}
+	if err == nil && note != "" {
+		p.Note(note)
 	}
 	return err
 }
