@@ -4,21 +4,22 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"time"
 
 	"logmill/internal/query"
 	"logmill/internal/stats"
 	"logmill/internal/termtext"
 )
 
-// Text lays out the verdicts and the tables for a terminal, without the Notes.
-func (a *Answer) Text() string {
+// Text lays out the verdicts and the tables for a terminal, without the Notes. Times are in a zone.
+func (a *Answer) Text(zone *time.Location) string {
 	var out strings.Builder
 	for _, verdict := range a.Verdicts {
 		out.WriteString(termtext.Escape(verdict) + "\n")
 	}
 	for _, t := range a.Tables {
 		if len(t.Rows) > 0 {
-			out.WriteString("\n" + t.ForReading().text())
+			out.WriteString("\n" + t.ForReading().text(zone))
 		}
 	}
 	return out.String()
@@ -40,7 +41,7 @@ func (t *Table) ForReading() *Table {
 	return &view
 }
 
-func (t *Table) text() string {
+func (t *Table) text(zone *time.Location) string {
 	var table termtext.Table
 	for i, column := range t.Columns {
 		if kind := t.Rows[0][i].Kind; kind == query.Integer && column != "status" || kind == query.Float {
@@ -52,7 +53,7 @@ func (t *Table) text() string {
 	for _, row := range t.Rows {
 		cells := make([]string, len(row))
 		for i, value := range row {
-			cells[i] = spell(t.Columns[i], value)
+			cells[i] = spell(t.Columns[i], value, zone)
 		}
 		table.Row(cells...)
 	}
@@ -63,12 +64,14 @@ func (t *Table) text() string {
 	return termtext.Lines(text)
 }
 
-func spell(column string, value query.Value) string {
+func spell(column string, value query.Value, zone *time.Location) string {
 	switch {
 	case value.String() == "":
 		return "-"
 	case value.Kind == query.Integer:
 		return comma(value.Int)
+	case value.Kind == query.Timestamp:
+		return value.Time().In(zone).Format(time.RFC3339)
 	case value.Kind != query.Float:
 		return value.String()
 	case column == "p":

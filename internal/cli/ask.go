@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -121,7 +122,11 @@ func addAnswerFlags(cmd *cobra.Command) func(dir string, ask answers.Func) error
 		if err != nil {
 			return err
 		}
-		return printAnswer(cmd, answer, *asJSON, *asCSV)
+		folder, err := query.ReadFolder(ctx, snapshot)
+		if err != nil {
+			return err
+		}
+		return printAnswer(cmd, answer, folder.Zone, *asJSON, *asCSV)
 	}
 }
 
@@ -138,13 +143,13 @@ func keepTable(answer *answers.Answer, id string) error {
 	return nil
 }
 
-func printAnswer(cmd *cobra.Command, answer *answers.Answer, asJSON, asCSV bool) (err error) {
+func printAnswer(cmd *cobra.Command, answer *answers.Answer, zone *time.Location, asJSON, asCSV bool) (err error) {
 	out, notes := cmd.OutOrStdout(), answer.Notes
 	switch {
 	case asJSON:
 		err = writeInertJSON(out, answer)
 	case !asCSV:
-		_, err = io.WriteString(out, answer.Text())
+		_, err = io.WriteString(out, answer.Text(zone))
 	case len(answer.Tables) == 0:
 		notes = append(answer.Verdicts, notes...)
 	default:
