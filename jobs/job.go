@@ -49,6 +49,16 @@ func Default() []*Job {
 	return []*Job{Requests, Status, Crawlers, Conduct, URLs, Traffic, Agents, Audience, Referrals, Budget, Timing, Links}
 }
 
+// NameOfMaker returns the name of the built-in job that makes a table. Any other table is taken to be named after its job.
+func NameOfMaker(table string) string {
+	for _, job := range Default() {
+		if slices.ContainsFunc(job.Tables, func(t AnyTable) bool { return t.Name() == table }) {
+			return job.Name
+		}
+	}
+	return table
+}
+
 func (j *Job) isBuiltIn() bool { return j == Calendar || slices.Contains(Default(), j) }
 
 // LookingBack returns those of some jobs that may need a week's last requests for the week after.

@@ -99,9 +99,9 @@ func (t *Table) cut(top int) {
 	}
 }
 
-// noteUnkept names the chosen weeks whose requests are not kept.
-func (a *Answer) noteUnkept(requests *query.Table, f query.Filter) {
-	if note := requests.UnkeptNote(f); note != "" && !slices.Contains(a.Notes, note) {
+// noteUnkept says what a table lacks of the chosen period.
+func (a *Answer) noteUnkept(table *query.Table, f query.Filter) {
+	if note := table.UnkeptNote(f); note != "" && !slices.Contains(a.Notes, note) {
 		a.Notes = append(a.Notes, note)
 	}
 }

@@ -37,6 +37,7 @@ func Referrals(ctx context.Context, snapshot *dataset.Snapshot, f query.Filter, 
 		return nil, err
 	}
 	a := newAnswer()
+	a.noteUnkept(referrals, f)
 	a.sayChannels(sent[1])
 	a.addOperators(taken, sent[0], top)
 	a.addGroups("channels", "Visits by channel", "", sent[1])

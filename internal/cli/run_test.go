@@ -77,3 +77,26 @@ func TestEveryCommandThatUpgradesAFolderSaysSoOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestReadersSayFromWhenALateTableIsWhole(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("../pipeline/testdata/format1")); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct {
+		args []string
+		says bool
+	}{
+		{[]string{"rebuild", dir}, false},
+		{[]string{"show", dir, "audience"}, true},
+		{[]string{"ask", dir, "referrals"}, true},
+		{[]string{"ask", dir, "referrals", "--since", "2026-03-13"}, false},
+		{[]string{"show", dir, "traffic"}, false},
+	} {
+		var out strings.Builder
+		code := Main(t.Context(), c.args, nil, &out, &out)
+		if code != exitDone || strings.Contains(out.String(), "whole only from 2026-03-13") != c.says {
+			t.Errorf("%q: exit %d, and %s", c.args, code, &out)
+		}
+	}
+}

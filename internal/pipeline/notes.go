@@ -53,10 +53,9 @@ func spellWeeks(weeks []jobs.Date) string {
 }
 
 func (c *change) noteSettings(addedJobs []string) {
-	for _, name := range addedJobs {
-		if from := c.settings.Jobs[name]; from != nil {
-			c.notef("The job %s is new here, and whole from %s: the requests counted before are not kept.", name, from)
-		}
+	if from := c.settings.WholeFrom(); from != nil && len(addedJobs) > 0 {
+		c.notef("The %s %s %s new here, and whole from %s: the requests counted before are not kept.", english.PluralWord(len(addedJobs), "job", ""),
+			english.WordSeries(addedJobs, "and"), english.PluralWord(len(addedJobs), "is", "are"), from)
 	}
 	for _, name := range slices.Sorted(maps.Keys(c.settings.Jobs)) {
 		if c.Choices.Jobs != nil && !slices.Contains(c.Choices.Jobs, name) {

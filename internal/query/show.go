@@ -119,8 +119,11 @@ func (t *Table) displayZone() *time.Location {
 	return time.UTC
 }
 
-// UnkeptNote says which weeks of f's period lack requests, and is empty if none does.
+// UnkeptNote says what t lacks of f's period because requests are not kept. It is empty if nothing is lacking.
 func (t *Table) UnkeptNote(f Filter) string {
+	if !t.IsRequests() {
+		return t.lateNote(f)
+	}
 	var runs []string
 	for weeks := t.Unkept(f); len(weeks) > 0; {
 		n := 1

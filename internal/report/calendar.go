@@ -99,21 +99,11 @@ func typicalWeek(weeks []week) civil.Date {
 // wholeFrom returns the day from which a table has every request, if its job was added later.
 func (c *calendar) wholeFrom(table string) *civil.Date {
 	for _, row := range c.jobs {
-		if row.WholeFrom != nil && row.Job == jobOf(table) {
+		if row.WholeFrom != nil && row.Job == jobs.NameOfMaker(table) {
 			return row.WholeFrom
 		}
 	}
 	return nil
-}
-
-// jobOf returns the name of the built-in job that makes a table.
-func jobOf(table string) string {
-	for _, job := range jobs.Default() {
-		if slices.ContainsFunc(job.Tables, func(t jobs.AnyTable) bool { return t.Name() == table }) {
-			return job.Name
-		}
-	}
-	return table
 }
 
 // urlKey is the columns that name a URL. The same path on two sites is two URLs.

@@ -191,7 +191,7 @@ func (f *folder) fitPeriod(s source) source {
 	if !s.filter.Period.Last.IsZero() {
 		last = min(last, civil.DateOf(s.filter.Period.Last))
 	}
-	return s.within(*from, last, "the "+jobOf(s.table.Name)+" job was added later")
+	return s.within(*from, last, "the "+jobs.NameOfMaker(s.table.Name)+" job was added later")
 }
 
 // requests returns the stored requests.

@@ -2,7 +2,10 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+
+	"github.com/dustin/go-humanize/english"
 
 	"logmill/internal/civil"
 	"logmill/internal/report/chart"
@@ -46,11 +49,21 @@ func qualityFindings(s *section) {
 	}
 }
 
+// lateJobs has a sentence for each day from which some jobs are whole.
 func (c *calendar) lateJobs() (sentences []string) {
+	late := map[civil.Date][]string{}
 	for _, job := range c.jobs {
-		if job.WholeFrom != nil {
-			sentences = append(sentences, fmt.Sprintf("The %s job was added later, so its figures are whole only from %s.", job.Job, spellDay(*job.WholeFrom)))
+		switch from := job.WholeFrom; {
+		case from == nil:
+		case job.Job == jobs.Requests.Name:
+			sentences = append(sentences, fmt.Sprintf("The requests themselves are kept whole only from %s.", spellDay(*from)))
+		default:
+			late[*from] = append(late[*from], job.Job)
 		}
+	}
+	for _, from := range slices.Sorted(maps.Keys(late)) {
+		sentences = append(sentences, fmt.Sprintf("The figures of the %s %s, added later, are whole only from %s.",
+			english.PluralWord(len(late[from]), "job", ""), english.WordSeries(late[from], "and"), spellDay(from)))
 	}
 	return sentences
 }

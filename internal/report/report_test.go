@@ -271,3 +271,22 @@ func TestWeeksBeforeTheCrawlersJobAreNotZeros(t *testing.T) {
 	}
 	kit.Parse(t, written(t, snapshot)).Want("findings", "(7 of 14)", "added later")
 }
+
+func TestVisitorsThatWereNotJudgedStayOutOfTheShares(t *testing.T) {
+	options := kit.Options(t)
+	week := func(first int, jobs ...string) string {
+		var log kit.Log
+		for day := first; day < first+7; day++ {
+			log.Add(3, kit.Request{Day: day, Client: "192.0.2.1", URL: "/.env", Agent: kit.Person, Status: 404})
+			log.Add(1, kit.Request{Day: day, Client: kit.Google, URL: "/", Agent: kit.Googlebot, Status: 200})
+		}
+		options.Choices.Jobs = jobs
+		page := written(t, kit.Run(t, options, kit.File(t, "access.log", log.String())))
+		if strings.Contains(page, "robots of all kinds") {
+			t.Error("a share of all robots is given")
+		}
+		return page
+	}
+	kit.Parse(t, week(0, "status", "crawlers", "traffic")).Want("kinds", "Everyone else", "75.0%")
+	kit.Parse(t, week(7, "requests", "audience")).Want("who", "Scanners", "75.0%", "earlier visitors were not judged")
+}

@@ -32,6 +32,8 @@ type timeAxis struct {
 	start   time.Time
 	columns int
 	from    source
+	// note is shown under the title.
+	note string
 }
 
 // timeAxis returns the finest axis on which all the chosen requests can be totalled by a column, or else a part of them.
@@ -142,7 +144,7 @@ func (s *section) timeline(what string, a timeAxis, series []chart.Series) {
 	for i := range stretches {
 		stretches[i] = s.stretch(a, i)
 	}
-	title, note := what+" per "+a.name, a.from.scope()
+	title, note := what+" per "+a.name, sentences(a.from.scope(), a.note)
 	if s.Served != nil {
 		note = sentences("Drag across it to narrow the period, or use the arrow keys with Shift, and Enter.", note)
 	}
@@ -159,6 +161,9 @@ func timelineSection(s *section) {
 			series = append(series, chart.Series{Name: look.name, Class: look.class})
 		}
 		series = a.series("kind", series, func(kind query.Value) int { return lookOfKind(kind.Text) })
+		if days := s.unjudgedDays(); len(days) > 0 && !a.from.isRequests() {
+			a.note = "Up to " + spellDay(days[len(days)-1]) + " requests were not kept, so people and hidden robots count as unknown."
+		}
 		if judged := series[:len(series)-1]; slices.ContainsFunc(judged, func(one chart.Series) bool { return one.Values != nil }) {
 			s.timeline("Requests", a, series)
 			return

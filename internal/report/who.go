@@ -3,8 +3,10 @@ package report
 import (
 	"slices"
 
+	"logmill/internal/civil"
 	"logmill/internal/report/chart"
 	"logmill/internal/report/markup"
+	"logmill/jobs"
 )
 
 // kindLook is how the page shows a kind of visitor.
@@ -28,9 +30,30 @@ func lookOfKind(kind string) int {
 	return len(kindLooks) - 1
 }
 
-// kinds returns the requests of each of kindLooks, or nil if no chosen visitor was judged.
+// unjudgedDays returns the chosen days on which visitors were counted without their requests. They are the first ones, and
+// all their visitors that give no name are of the kind unknown.
+func (f *folder) unjudgedDays() []civil.Date {
+	days := f.days()
+	for _, job := range []*jobs.Job{jobs.Audience, jobs.Requests} { // the second's date also moves when judged requests expire
+		if i := slices.IndexFunc(f.jobs, func(row jobs.JobsRow) bool { return row.Job == job.Name }); i >= 0 {
+			from := f.jobs[i].WholeFrom
+			return slices.DeleteFunc(days, func(day civil.Date) bool { return from == nil || day >= *from })
+		}
+	}
+	return days
+}
+
+// kinds returns the judged requests of each of kindLooks, or nil if there are none.
 func (f *folder) kinds() ([]int64, source) {
 	from := f.having("kind")
+	days, unjudged := f.days(), len(f.unjudgedDays())
+	switch {
+	case unjudged == 0 || from.isRequests():
+	case unjudged == len(days):
+		return nil, from
+	case from.filter.MatchDate(days[unjudged-1]):
+		from = from.within(days[unjudged], days[len(days)-1], "earlier visitors were not judged, as their requests were not kept")
+	}
 	requests := make([]int64, len(kindLooks))
 	for _, g := range from.totals([]string{"kind"}, 0, "requests").Top {
 		requests[lookOfKind(g.Key[0].Text)] += g.Values[0].Int
