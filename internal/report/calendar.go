@@ -11,10 +11,18 @@ import (
 	"logmill/jobs"
 )
 
+// A faint site has at most faintRequests a week, and under one in faintShare of the busiest site's.
+const (
+	faintRequests = 5
+	faintShare    = 100
+)
+
 // calendar is what the logs of the chosen sites cover in the chosen period.
 type calendar struct {
 	sites []string // busiest first
-	weeks []week   // those with requests in the period, oldest first
+	// faint are the last of the sites. They have so few requests that they may only be names that a client sent as its Host header.
+	faint []string
+	weeks []week // those with requests in the period, oldest first
 	jobs  []jobs.JobsRow
 }
 
@@ -58,6 +66,11 @@ func (f *folder) readCalendar() {
 	f.sites = slices.SortedFunc(maps.Keys(bySite), func(a, b string) int {
 		return cmp.Or(cmp.Compare(bySite[b], bySite[a]), cmp.Compare(a, b))
 	})
+	if i := slices.IndexFunc(f.sites, func(site string) bool {
+		return bySite[site] <= faintRequests*int64(len(f.weeks)) && bySite[site] < bySite[f.sites[0]]/faintShare
+	}); i > 0 {
+		f.faint = f.sites[i:]
+	}
 	from, to := f.Filter.Seconds()
 	f.weeks = slices.DeleteFunc(f.weeks, func(w week) bool { return w.last < from || w.first > to || !slices.ContainsFunc(w.days(), f.chosenDay) })
 	for i, w := range f.weeks {

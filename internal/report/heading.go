@@ -6,15 +6,21 @@ import (
 	"strings"
 )
 
+func named(sites []string) []string {
+	return slices.DeleteFunc(slices.Clone(sites), func(site string) bool { return site == "" })
+}
+
 func (c *calendar) siteNames() string {
-	named := slices.DeleteFunc(slices.Clone(c.sites), func(site string) bool { return site == "" })
-	switch {
-	case len(named) == 0:
+	sites := c.sites[:len(c.sites)-len(c.faint)]
+	switch names := named(sites); {
+	case len(names) == 0:
 		return ""
-	case len(c.sites) == 1:
-		return clip(named[0], 2*maxName)
+	case len(names) > 1:
+		return clip(names[0], 2*maxName) + " and " + plural(len(names)-1, "other site")
+	case len(sites) > 1:
+		return clip(names[0], 2*maxName) + " and requests that name no site"
 	}
-	return clip(named[0], 2*maxName) + " and " + plural(len(c.sites)-1, "other site")
+	return clip(sites[0], 2*maxName)
 }
 
 func (r *Report) subtitle() string {

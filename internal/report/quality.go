@@ -35,6 +35,10 @@ func qualityFindings(s *section) {
 	if !s.Filter.IsZero() { // the rest is about the whole folder
 		return
 	}
+	if names := named(s.faint); len(names) > 0 {
+		s.fact("The tables have %s with hardly any requests, such as %s. A name that is not yours means that the server answers to any Host header.",
+			plural(len(names), "more site"), clip(names[0], 2*maxName))
+	}
 	lines := readFates(s)
 	if lines.failedFiles > 0 {
 		s.problem(finding{harm: lines.failedFiles * s.usualDay(), sentence: fmt.Sprintf("An input could not be read and was left out, %s.", plural(lines.failedFiles, "time")),

@@ -290,3 +290,17 @@ func TestVisitorsThatWereNotJudgedStayOutOfTheShares(t *testing.T) {
 	kit.Parse(t, week(0, "status", "crawlers", "traffic")).Want("kinds", "Everyone else", "75.0%")
 	kit.Parse(t, week(7, "requests", "audience")).Want("who", "Scanners", "75.0%", "earlier visitors were not judged")
 }
+
+func TestTheTitleLeavesOutHostsThatAClientMayHaveMadeUp(t *testing.T) {
+	for other, want := range map[string]string{"": "example.org and requests that name no site", "b.org": "example.org and 1 other site"} {
+		var log kit.Log
+		for site, requests := range map[string]int{"example.org": 300, other: 10, "made-up.example": 1} {
+			log.Add(requests, kit.Request{Site: site, Client: "192.0.2.1", URL: "/", Agent: kit.Person, Status: 200})
+		}
+		page := written(t, kit.Run(t, kit.Options(t), kit.File(t, "access.log", log.String())))
+		if !strings.Contains(page, want+"</title>") {
+			t.Errorf("the title is not %q", want)
+		}
+		kit.Parse(t, page).Want("findings", "1 more site with hardly any requests, such as made-up.example")
+	}
+}
