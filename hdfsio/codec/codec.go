@@ -159,7 +159,7 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 // zlibStreams reads zlib streams that are joined, as `hadoop fs -getmerge` leaves them.
 type zlibStreams struct {
 	input  *bufio.Reader
-	stream io.Reader // nil between two
+	stream io.Reader // nil after one stream has ended, until the next is opened
 }
 
 func (z *zlibStreams) Read(p []byte) (n int, err error) {

@@ -14,7 +14,7 @@ var (
 // gzipReader reads the members of a gzip file (RFC 1952) as one stream.
 type gzipReader struct {
 	inflater
-	given    int // of out
+	given    int // how much of out has been returned
 	inMember bool
 	crc      uint32
 	size     uint32

@@ -59,7 +59,7 @@ var errLongValue = errors.New("a value in it is over 4 MiB")
 // unfolder turns JSON arrays, indented records and documents into one record a line.
 type unfolder struct {
 	input   io.Reader
-	left    int // of longestValue
+	left    int // how many more bytes the current value may take
 	decoder *json.Decoder
 	open    []frame
 	out     bytes.Buffer
@@ -70,7 +70,7 @@ type frame struct {
 	array   bool
 	outer   bool                       // its objects are documents
 	members map[string]json.RawMessage // of a document in which no list has been found, which is then a record
-	size    int                        // of members
+	size    int                        // the bytes in members
 }
 
 // deepestDocument bounds the nesting around records.
@@ -78,7 +78,7 @@ const deepestDocument = 16
 
 func newUnfolder(input *bufio.Reader) *unfolder {
 	u := &unfolder{input: input}
-	head, _ := input.Peek(HeadSize) // an error comes again
+	head, _ := input.Peek(HeadSize) // the next read returns any error again
 	_, documents := sniffJSON(head)
 	if bytes.HasPrefix(head, []byte(byteOrderMark)) {
 		head = head[len(byteOrderMark):]

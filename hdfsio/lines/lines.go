@@ -31,7 +31,7 @@ type Block struct {
 // ranges adjoin give every line once.
 type Reader struct {
 	r          io.Reader
-	offset     int64 // of rest
+	offset     int64 // where rest starts in the stream
 	start, end int64
 	rest       []byte // read, but not yet given out
 	err        error

@@ -116,7 +116,7 @@ func literal(text string) string {
 type agentMatcher struct {
 	whole    map[string]*agentRule
 	names    []*agentRule
-	patterns []*regexp.Regexp // of names
+	patterns []*regexp.Regexp // one for each of names
 	known    map[string][]*agentRule
 }
 

@@ -18,7 +18,7 @@ import (
 // Replay is what the rules would have done to all the requests that the folder keeps, of every site and day.
 type Replay struct {
 	Stored          int64
-	Requests, Bytes int64 // stopped
+	Requests, Bytes int64 // those that the rules would have stopped
 	// People and Unknown are the stopped requests of those kinds.
 	People, Unknown int64
 }

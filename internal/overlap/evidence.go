@@ -45,7 +45,7 @@ type evidence struct {
 	from, until int32
 
 	shared      int
-	first, last int32 // of those shared
+	first, last int32 // the times of the first and last shared request
 	different   sample
 	// furthest is for each log how far from an edge the other lacks one of its requests, or -1 if it lacks none.
 	furthest [2]int32

@@ -74,7 +74,7 @@ func (all rules) merge(into, from []int64) {
 	}
 }
 
-var aggregates sync.Map // by their rules
+var aggregates sync.Map // the aggregates made so far, by the rules for combining their cells
 
 // aggregate returns the engine's aggregate of such cells.
 func (all rules) aggregate() *mapreduce.RowAggregate {

@@ -16,7 +16,7 @@ const (
 type distribution struct {
 	total int64
 	few   []int64 // all the numbers, until there are too many
-	small []int64 // how often each occurs
+	small []int64 // how often each small number occurs, by its value
 	large map[int64]int64
 }
 

@@ -42,7 +42,7 @@ type Group struct {
 	Key []Value // one for each of Groups.By
 	// Values has one for each of Groups.Measures. A column that does not combine is null unless Rows is 1.
 	Values []Value
-	Rows   int64 // of the table
+	Rows   int64 // how many of the table's rows were added up
 }
 
 // Group totals the rows that f chooses.

@@ -24,7 +24,7 @@ type Listing struct {
 type List struct {
 	Columns []Column
 	Rows    [][]Value
-	Matched int64 // returned or not
+	Matched int64 // how many rows passed the filter, including those not in Rows
 }
 
 // Batch returns the rows by column.

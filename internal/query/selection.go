@@ -26,7 +26,7 @@ type selection struct {
 
 // split sorts a selection's rows into parts, of which some may be empty.
 type split struct {
-	of    []int32 // for each position
+	of    []int32 // the part of the row at each position
 	parts int
 	// sample has for each part one of its positions, or -1. It is made when first needed.
 	sample []int32
@@ -37,7 +37,7 @@ type split struct {
 type coded struct {
 	*split
 	codes []int32 // for each part; nil if that is the part's own number
-	count int     // of codes
+	count int     // how many different codes there are
 	values
 }
 

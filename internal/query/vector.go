@@ -119,7 +119,7 @@ type Batch struct {
 	Rows    int
 	Vectors []*Vector
 
-	first  place   // of the rows read
+	first  place   // where the rows that were read begin
 	chosen []int32 // which of them are here
 }
 

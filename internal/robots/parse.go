@@ -177,7 +177,7 @@ func (f *File) For(tokens ...string) *Rules { return f.First(append(slices.Clip(
 
 // First is For without the fallback on "*". Each group's index is built once.
 func (f *File) First(tokens ...string) *Rules {
-	var name string // of no group
+	var name string // stays empty if no token has a group
 	for _, token := range tokens {
 		token = strings.ToLower(token)
 		if f.groups[token] != nil {

@@ -17,7 +17,7 @@ import (
 type RobotsFile struct {
 	Path string
 	Site *string    // nil for the run's site
-	From *jobs.Date // nil for now
+	From *jobs.Date // nil for the time of the run
 }
 
 // RobotsBySite returns the versions of each site's robots.txt, under the site's name of today.

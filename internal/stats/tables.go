@@ -31,7 +31,7 @@ type TestRow struct {
 	Site        string   `parquet:"site,dict"`
 	Test        string   `parquet:"test,dict"`    // kruskal_wallis, pearson, spearman or dunn
 	Measure     string   `parquet:"measure,dict"` // visits, pages, or both for a correlation
-	Higher      *string  `parquet:"higher,dict"`  // Dunn's pair
+	Higher      *string  `parquet:"higher,dict"`  // Higher and Lower are the two crawlers that Dunn's test compares
 	Lower       *string  `parquet:"lower,dict"`
 	Statistic   *float64 `parquet:"statistic" total:"none"` // H, r or z
 	DF          *int64   `parquet:"df" total:"none"`

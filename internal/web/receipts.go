@@ -24,7 +24,7 @@ const (
 // receipt is what an upload left. Only who knows its random id can reach it.
 type receipt struct {
 	id     string
-	place      // of its report
+	place      // where its report is served from
 	run    int // its number in the server's folder, if it added to that
 	result update
 

@@ -1,7 +1,7 @@
 // Package hadoop runs a program as a Hadoop Streaming job on YARN.
 //
 // The driver packs the splits into few tasks and leaves them, with the program's spec and a binary, in a
-// private staging folder on HDFS. Hadoop starts that binary for each task, and the binary calls Serve.
+// private staging folder on HDFS. Hadoop starts that binary for each task, and there the job's Run does the task.
 // Map tasks read storage themselves and hand sorted blocks to Hadoop's shuffle. Each reducer leaves one fragment, which
 // Hadoop commits, and the fragments are the result. A job with few tasks needs no reducers: its maps leave the fragments.
 package hadoop
