@@ -17,6 +17,9 @@ type Batch struct {
 	Segments []*requests.Info
 	// Weeks, if not nil, are the only ones whose output is wanted.
 	Weeks map[jobs.Date]bool
+	// Whole, if set, is lent the output of each week that one worker on this machine has derived alone, which Map then
+	// leaves out. Several workers may call it at once.
+	Whole func(ctx context.Context, week jobs.Date, output *mapreduce.Shuffle) error `json:"-"`
 }
 
 var deriving = task.NewKind("derive", func(env *task.Env, b *Batch) mapreduce.Stage { return b.Stage(env) })
@@ -43,7 +46,10 @@ func (b *Batch) Map(ctx context.Context, env *task.Env) (*mapreduce.Shuffle, err
 }
 
 func (b *Batch) mapHere(ctx context.Context, env *task.Env, segments []*requests.Info) (*mapreduce.Shuffle, error) {
-	p := &program{env: env, segments: segments, weeks: b.Weeks, folder: env.Tx.Snapshot()}
+	p := &program{Batch: b, env: env, segments: segments, folder: env.Tx.Snapshot(), needs: map[jobs.Date]int{}}
+	for _, info := range b.Segments {
+		p.count(info, p.needs)
+	}
 	work := mapreduce.Work{Program: p}
 	for i, info := range segments {
 		work.Splits = append(work.Splits, mapreduce.Split{Input: i, Path: info.Name, Bytes: p.folder.Files[info.Name].Size})
@@ -53,10 +59,19 @@ func (b *Batch) mapHere(ctx context.Context, env *task.Env, segments []*requests
 
 // program has a split for each segment, which the mapper reads itself.
 type program struct {
+	*Batch
 	env      *task.Env
 	segments []*requests.Info
-	weeks    map[jobs.Date]bool
 	folder   *dataset.Snapshot
+	// needs counts the segments that bear on each week.
+	needs map[jobs.Date]int
+}
+
+func (p *program) count(info *requests.Info, byWeek map[jobs.Date]int) {
+	byWeek[info.Day.Week()]++
+	if bearsOnNextWeek(info, p.env.Rules.Jobs.Zone) {
+		byWeek[info.Day.Week()+7]++
+	}
 }
 
 func (p *program) Aggregates() []mapreduce.AnyAggregate { return p.env.Aggregates() }
@@ -82,22 +97,35 @@ type mapper struct {
 	labels            requests.Labels
 	jobs, lookingBack *jobs.SegmentMapper
 	out               *mapreduce.Emitter
+	// mapped counts this worker's share of needs.
+	mapped map[jobs.Date]int
 }
 
 func (p *program) NewMapper(ctx context.Context, out *mapreduce.Emitter, _ int64) (mapreduce.Mapper, error) {
-	return &mapper{program: p, ctx: ctx, out: out, jobs: jobs.NewSegmentMapper(p.env.Jobs, p.env.Rules.Jobs, out),
+	return &mapper{program: p, ctx: ctx, out: out, mapped: map[jobs.Date]int{}, jobs: jobs.NewSegmentMapper(p.env.Jobs, p.env.Rules.Jobs, out),
 		lookingBack: jobs.NewSegmentMapper(jobs.LookingBack(p.env.Jobs), p.env.Rules.Jobs, out)}, nil
 }
 
-func (p *program) wants(info *requests.Info) bool { return p.weeks == nil || p.weeks[info.Day.Week()] }
+func (p *program) wants(info *requests.Info) bool { return p.Weeks == nil || p.Weeks[info.Day.Week()] }
 
 func (m *mapper) Flush() error { return nil }
+
+func (m *mapper) leave(week jobs.Date) error {
+	if m.Whole == nil || m.mapped[week] < m.needs[week] {
+		m.out.Leave(mapreduce.Group(week))
+		return nil
+	}
+	return m.out.Hand(mapreduce.Group(week), m.Aggregates(), func(output *mapreduce.Shuffle) error { return m.Whole(m.ctx, week, output) })
+}
 
 func (m *mapper) Map(block *mapreduce.Block) error {
 	info := m.segments[block.Split.Input]
 	if last := m.reader.Info; last != nil && m.wants(last) && last.Day.Week() != info.Day.Week() {
-		m.out.Leave(mapreduce.Group(last.Day.Week()))
+		if err := m.leave(last.Day.Week()); err != nil {
+			return err
+		}
 	}
+	m.count(info, m.mapped)
 	err := cmp.Or(m.reader.Read(m.ctx, m.folder, info, requests.AllColumns&^requests.Sources), m.labels.Read(m.ctx, m.folder, info))
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/zeebo/xxh3"
 
@@ -81,7 +82,10 @@ func (all robotsVersions) inForce(from, until int64) (sum uint64) {
 // SegmentsOf returns the segments that the jobs need to see for some weeks, in order of time.
 func SegmentsOf(weeks map[jobs.Date]bool, store *requests.Store) []*requests.Info {
 	return slices.DeleteFunc(store.Index.Segments(), func(info *requests.Info) bool {
-		next := info.Day.Week() + 7
-		return !weeks[info.Day.Week()] && (!weeks[next] || info.Last < next.Start(store.Zone)-lookBack)
+		return !weeks[info.Day.Week()] && (!weeks[info.Day.Week()+7] || !bearsOnNextWeek(info, store.Zone))
 	})
+}
+
+func bearsOnNextWeek(info *requests.Info, zone *time.Location) bool {
+	return info.Last >= (info.Day.Week()+7).Start(zone)-lookBack
 }

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"logmill/internal/dataset"
+	"logmill/internal/derive"
 	"logmill/internal/mapreduce"
 	"logmill/internal/task"
 	"logmill/jobs"
@@ -39,15 +40,45 @@ func NewWeeks(env *task.Env, edit func(aggregate string, key mapreduce.Key) mapr
 	return &Weeks{Tx: env.Tx, Settings: env.Rules.Jobs, Limits: env.Limits, SiteOf: env.Rules.SiteOfStored, Edit: edit}
 }
 
+// Here derives segments and finishes units on this machine. A week that one worker has derived alone is finished by that
+// worker at once, while its aggregates are in memory. The caller closes what is returned, to free the memory of the rest.
+func (w *Weeks) Here(ctx context.Context, env *task.Env, units []Unit, stale derive.Batch) (*mapreduce.Shuffle, error) {
+	var finished sync.Map // of weeks
+	stale.Whole = func(ctx context.Context, week jobs.Date, output *mapreduce.Shuffle) error {
+		alone := *w
+		alone.Derived = []*mapreduce.Shuffle{output}
+		finished.Store(week, true)
+		return alone.finishOn(ctx, 1, slices.DeleteFunc(slices.Clone(units), func(u Unit) bool { return u.Week != week }))
+	}
+	rest, err := stale.Map(ctx, env)
+	if err != nil {
+		return nil, err
+	}
+	w.Derived = []*mapreduce.Shuffle{rest}
+	err = w.Finish(ctx, slices.DeleteFunc(units, func(u Unit) bool {
+		_, done := finished.Load(u.Week)
+		return done
+	}))
+	if err != nil {
+		rest.Close()
+		return nil, err
+	}
+	return rest, nil
+}
+
 // Finish rewrites the units' tables, and the state of those that have lasting output.
 func (w *Weeks) Finish(ctx context.Context, units []Unit) error {
+	return w.finishOn(ctx, w.Limits.Workers, units)
+}
+
+func (w *Weeks) finishOn(ctx context.Context, atOnce int, units []Unit) error {
 	sizes, renamesOf := map[Unit]int64{}, map[jobs.Date]func() (*renames, error){}
 	for _, u := range units {
 		renamesOf[u.Week] = sync.OnceValues(func() (*renames, error) { return w.renamesOf(ctx, u.Week) })
 		sizes[u] = w.Tx.Base().Files[u.stateName()].Size + sizeIn(w.Lasting, u) + sizeIn(w.Derived, u)
 	}
 	workers, ctx := errgroup.WithContext(ctx)
-	workers.SetLimit(w.Limits.Workers)
+	workers.SetLimit(atOnce)
 	// So that no worker is left alone with a long one at the end.
 	largestFirst := func(a, b Unit) int {
 		return cmp.Or(cmp.Compare(sizes[b], sizes[a]), cmp.Compare(a.Job.Name, b.Job.Name), int(a.Week-b.Week))

@@ -69,6 +69,17 @@ func (s *Shuffle) add(bucket Bucket, run Run, size int64) {
 	s.sizes[bucket] += size
 }
 
+// move gives a bucket's runs to another Shuffle, which must be closed first.
+func (s *Shuffle) move(bucket Bucket, to *Shuffle) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, run := range s.runs[bucket] {
+		to.Add(bucket, run, s.sizes[bucket]/int64(len(s.runs[bucket])))
+	}
+	delete(s.runs, bucket)
+	delete(s.sizes, bucket)
+}
+
 // Size returns roughly how many bytes a bucket's runs take when stored, which tells the cost of reducing it.
 func (s *Shuffle) Size(bucket Bucket) int64 {
 	s.mu.Lock()

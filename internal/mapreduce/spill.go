@@ -41,15 +41,41 @@ func (e *Emitter) Leave(group Group) {
 	}
 }
 
+// Hand is Leave for a group that no other Emitter has emitted to. It lends all of the group's entries of some aggregates
+// to use, and then drops them, so that they need not be written out and read back.
+func (e *Emitter) Hand(group Group, aggregates []AnyAggregate, use func(*Shuffle) error) error {
+	e.flush()
+	if e.err != nil {
+		return e.err
+	}
+	whole := NewShuffle(e.shuffle.tempDir)
+	defer whole.Close()
+	for _, aggregate := range aggregates {
+		bucket := Bucket{aggregate.Untyped(), group}
+		e.shuffle.move(bucket, whole)
+		if t := e.tables[bucket]; t != nil && t.count > 0 {
+			run, sort := e.inMemory(t)
+			sort()
+			whole.Add(bucket, run, t.storedSize())
+			defer e.free(t)
+		}
+	}
+	return use(whole)
+}
+
 // retire keeps the table if it cannot be written, since the budget does not call for that yet.
 func (e *Emitter) retire(t *table) {
 	if t.count < minRetired || t.retired {
 		return
 	}
 	t.retired = true
-	if e.writeOut(t) != nil {
-		return
+	if e.writeOut(t) == nil {
+		e.free(t)
 	}
+}
+
+// free empties a table, and leaves its memory to the aggregate's next.
+func (e *Emitter) free(t *table) {
 	for _, other := range e.tables {
 		if other.Shape == t.Shape {
 			other.usualSlots = len(t.slots)

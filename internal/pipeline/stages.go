@@ -104,13 +104,8 @@ func (c *change) finishFolder(ctx context.Context) error {
 	if done {
 		left, stale.Segments = slices.DeleteFunc(left, func(u finish.Unit) bool { return !u.Job.OfRuns }), nil
 	}
-	derived, err := stale.Map(ctx, c.env)
+	derived, err := weeks.Here(ctx, c.env, left, stale)
 	if err != nil {
-		return err
-	}
-	defer derived.Close()
-	weeks.Derived = []*mapreduce.Shuffle{derived}
-	if err := weeks.Finish(ctx, left); err != nil {
 		return err
 	}
 	var closing sync.WaitGroup

@@ -123,7 +123,7 @@ func (w *Writer) keepToBudget() {
 		total, largest, largestSize := 0, w.day, 0
 		for day, b := range w.days {
 			size := b.size()
-			if w.added-b.lastUsed > maxRows/16 && len(b.rows) >= smallRows {
+			if w.isLeft(day, b) {
 				w.write(day)
 			} else if total += size; size > largestSize {
 				largest, largestSize = day, size
@@ -134,6 +134,12 @@ func (w *Writer) keepToBudget() {
 		}
 		w.write(largest)
 	}
+}
+
+// isLeft reports whether the log seems to have moved on from a day, and the day is worth a segment.
+func (w *Writer) isLeft(day civil.Date, b *builder) bool {
+	idle := w.added - b.lastUsed
+	return idle > maxRows/16 && len(b.rows) >= smallRows || idle > maxRows/64 && day < w.day && len(b.rows) >= smallRows/4
 }
 
 func (w *Writer) write(day civil.Date) {
