@@ -75,7 +75,7 @@ func markCrawledTypes(s *segment) {
 	}
 	for url, crawled := range s.marks {
 		if crawled != 0 {
-			s.marks[url] += uint8(slices.Index(urlTypes[:], facets.Type(string(s.URLs.At(int32(url))))))
+			s.marks[url] += uint8(slices.Index(urlTypes[:], facets.Type(requests.Lend(s.URLs.At(int32(url))))))
 		}
 	}
 }
@@ -99,7 +99,7 @@ func mapBudget(s *segment, out *mapreduce.Emitter) {
 			if i+1 < len(visitors) && s.Visitors[visitors[i+1]].Agent == v.Agent {
 				continue
 			}
-			key := o.crawlerKey(out).Int(int64(o.Day)).String(facets.Device(string(s.Agents.At(v.Agent))))
+			key := o.crawlerKey(out).Int(int64(o.Day)).String(facets.Device(requests.Lend(s.Agents.At(v.Agent))))
 			for number, spent := range byType[1:] {
 				if spent.Requests > 0 {
 					spendings.Emit(out, o.Week.Group(), key.String(urlTypes[number]), spent)

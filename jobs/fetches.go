@@ -10,7 +10,9 @@ type Fetches struct {
 	Seen
 	Gets int64
 
-	path []byte // for publicPath
+	// plain is set if the URL is known to be a bare path in ASCII.
+	plain bool
+	path  []byte // for publicPath
 }
 
 // set makes f one request.

@@ -6,6 +6,7 @@ import (
 	"logmill/internal/crawler"
 	"logmill/internal/judge"
 	"logmill/internal/referrers"
+	"logmill/internal/requests"
 	"logmill/internal/secrets"
 	"logmill/mapreduce"
 )
@@ -84,7 +85,7 @@ func mapMissing(r *Request, out *mapreduce.Emitter) {
 	if r.Crawler != nil {
 		purpose = r.Crawler.Purpose
 	}
-	if MeantToFind(string(r.Method), r.Kind, purpose, true) && referrers.IsLink(string(referrer), string(url)) {
+	if MeantToFind(string(r.Method), r.Kind, purpose, true) && referrers.IsLink(requests.Lend(referrer), requests.Lend(url)) {
 		byLink.Emit(out, r.Week.Group(), r.siteKey(out).Text(url).Text(referrer), r.seen())
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"logmill/internal/facets"
 	"logmill/internal/judge"
 	"logmill/internal/referrers"
+	"logmill/internal/requests"
 	"logmill/mapreduce"
 )
 
@@ -64,7 +65,6 @@ const (
 
 // mapReferrals passes over most requests, whose referrer is the site's own, or which have neither that nor a query.
 func mapReferrals(s *segment, out *mapreduce.Emitter) {
-	s.marks = mark(s.marks, &s.URLs, func(url []byte) bool { return bytes.IndexByte(url, '?') >= 0 })
 	s.notes = sized(s.notes, s.Referrers.Len())
 	for number := range s.notes {
 		s.notes[number] = otherReferrer
@@ -80,7 +80,7 @@ func mapReferrals(s *segment, out *mapreduce.Emitter) {
 			own := 1 + s.labels.Of[visitor]
 			for row := range s.Visitors[visitor].Rows() {
 				note := s.notes[s.Referrer[row]]
-				if note == own || note == noReferrer && s.marks[s.URL[row]] == 0 || s.served(row) == 0 {
+				if note == own || note == noReferrer && s.plain[s.URL[row]] != 0 || s.served(row) == 0 {
 					continue
 				}
 				r := s.requestAt(visitor, row)
@@ -105,7 +105,7 @@ func (s *segment) noteOwn(number int32, start []byte, own int32) {
 
 // mapReferred returns the length of a start by which referrers are known to be the site's own, or 0.
 func mapReferred(r *Request, out *mapreduce.Emitter) (ownStart int) {
-	url, referrer := string(r.URL), string(r.Referrer)
+	url, referrer := requests.Lend(r.URL), requests.Lend(r.Referrer)
 	host, page := referrers.Split(referrer)
 	isOwn := host != "" && (referrers.IsAddress(host) || sameDomain(host, string(r.Site)))
 	if host != "" && !isOwn && !referrers.Listed(host) {

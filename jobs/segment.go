@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"logmill/internal/requests"
+	"logmill/internal/urlmask"
 	"logmill/mapreduce"
 )
 
@@ -34,6 +35,8 @@ type segment struct {
 	byLabel, ends []int32
 	// isGet is 1 for the number of that method.
 	isGet []uint8
+	// plain is 1 for each URL that [urlmask.Plain] takes, which has no query.
+	plain []uint8
 	// offset turns the segment's seconds into the week's.
 	offset int64
 
@@ -50,6 +53,10 @@ func (m *SegmentMapper) Map(stored *requests.Segment, labels *requests.Labels) {
 	m.findOrigins()
 	s.sortByLabel()
 	s.isGet = mark(s.isGet, &s.Methods, func(method []byte) bool { return string(method) == "GET" })
+	s.plain = mark(s.plain, &s.URLs, func(url []byte) bool {
+		_, plain := urlmask.Plain(url)
+		return plain
+	})
 
 	m.mapTotals()
 	if len(m.forCrawlers.requests)+len(m.forCrawlers.bursts) > 0 {
@@ -110,10 +117,11 @@ func sized[T any](items []T, n int) []T { return slices.Grow(items[:0], n)[:n] }
 func mark(into []uint8, texts *requests.Dictionary, test func([]byte) bool) []uint8 {
 	into = sized(into, texts.Len())
 	for i := range into {
-		into[i] = 0
+		var passed uint8
 		if test(texts.At(int32(i))) {
-			into[i] = 1
+			passed = 1
 		}
+		into[i] = passed
 	}
 	return into
 }

@@ -51,7 +51,7 @@ func (m *SegmentMapper) mapURLs() {
 	t.sortByURL(&m.segment)
 	var start int32
 	for url, end := range t.ends {
-		t.fetches.URL = m.segment.URLs.At(int32(url))
+		t.fetches.URL, t.fetches.plain = m.segment.URLs.At(int32(url)), m.segment.plain[url] != 0
 		m.mapURL(t.rows[start:end])
 		start = end
 	}

@@ -84,13 +84,16 @@ var URLs = &Job{
 	Aggregates: []mapreduce.AnyAggregate{byURL},
 	Tables:     []AnyTable{URLsTable, StatusURLs, TopPages},
 	MapFetches: func(f *Fetches, out *mapreduce.Emitter) {
-		var url []byte
-		if f.Crawler == nil {
-			url = f.publicPath()
-		} else {
-			url = secrets.Shown(f.URL)
+		key := f.siteKey(out)
+		switch {
+		case f.plain:
+			key = key.Rest(f.URL).Text(nil) // the same as Text, with no look for bytes to mend
+		case f.Crawler == nil:
+			key = key.Text(f.publicPath())
+		default:
+			key = key.Text(secrets.Shown(f.URL))
 		}
-		byURL.Emit(out, f.Week.Group(), f.siteKey(out).Text(url).Fields(f.kindID).Int(int64(f.Status)), urlUse{f.Seen, f.Gets})
+		byURL.Emit(out, f.Week.Group(), key.Fields(f.kindID).Int(int64(f.Status)), urlUse{f.Seen, f.Gets})
 	},
 	Finish: func(w *Week) {
 		f := urlFinisher{w: w, respondents: map[string]*respondent{}}

@@ -11,6 +11,7 @@ import (
 	"logmill/hdfsio"
 	"logmill/internal/civil"
 	"logmill/internal/client"
+	"logmill/internal/crawler"
 	"logmill/internal/dataset"
 	"logmill/internal/intake"
 	"logmill/internal/mapreduce"
@@ -98,8 +99,17 @@ func (s *storing) Add() {
 	s.writer.Add(sender, stored)
 }
 
-func (s *storing) isPublic(sender *requests.Sender) bool {
-	return secrets.Public(s.identifier.Name(sender.Agent, s.identifier.Resolve(sender.Client, sender.Forwarded)))
+func (s *storing) isPublic(agents *requests.Dictionary) func(agent int32, client, forwarded []byte) bool {
+	named := make([]*crawler.Crawler, agents.Len())
+	for agent := range named {
+		named[agent] = s.identifier.Name(agents.At(int32(agent)), nil)
+	}
+	return func(agent int32, client, forwarded []byte) bool {
+		if named[agent] != nil {
+			return secrets.Public(named[agent])
+		}
+		return secrets.Public(s.identifier.Name(nil, s.identifier.Resolve(client, forwarded)))
+	}
 }
 
 // mask leaves whole only the client of a crawler that cannot be a person, and the trusted proxies before it.

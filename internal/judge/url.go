@@ -9,6 +9,7 @@ import (
 
 	"logmill/internal/referrers"
 	"logmill/internal/secrets"
+	"logmill/internal/urlmask"
 )
 
 // URL is what the rules see in a URL.
@@ -175,20 +176,29 @@ func (r *Rules) URLs() func([]byte) URL {
 	var lastFolder, lastPath []byte
 	var ofFolder, ofPath URL
 	return func(url []byte) URL {
-		path, query := cutQuery(secrets.Shown(url))
-		if len(path) == 0 || !bytes.Equal(path, lastPath) {
-			folder, name := cutName(path)
-			if !bytes.Equal(folder, lastFolder) {
-				lastFolder, ofFolder = folder, r.paths.ofFolder(folder)
+		var query, folder, name, extension []byte
+		path, mayAttack := url, false
+		if masks, plain := urlmask.Plain(url); plain {
+			folder, name, extension = masks.CutName(url)
+			mayAttack = masks.Dots&(masks.Dots>>1) != 0
+		} else {
+			path, query = cutQuery(secrets.Shown(url))
+			mayAttack = len(query) > 0 || mayHideAttack(path)
+			if len(path) > 0 && bytes.Equal(path, lastPath) {
+				return r.paths.ofWhole(ofPath, url, path, query, mayAttack)
 			}
-			lastPath, ofPath = path, r.paths.ofName(ofFolder, name)
-			ofPath.pathBit = bitOfPath(path)
+			folder, name, extension = cutName(path)
 		}
-		return r.paths.ofWhole(ofPath, url, path, query)
+		if !bytes.Equal(folder, lastFolder) {
+			lastFolder, ofFolder = folder, r.paths.ofFolder(folder)
+		}
+		lastPath, ofPath = path, r.paths.ofName(ofFolder, name, extension)
+		ofPath.pathBit = bitOfPath(path)
+		return r.paths.ofWhole(ofPath, url, path, query, mayAttack)
 	}
 }
 
-func (p *pathRules) ofWhole(u URL, url, path, query []byte) URL {
+func (p *pathRules) ofWhole(u URL, url, path, query []byte, mayAttack bool) URL {
 	u.wholeBit = u.pathBit
 	if len(path) < len(url) {
 		u.wholeBit = bitOf(url)
@@ -199,10 +209,10 @@ func (p *pathRules) ofWhole(u URL, url, path, query []byte) URL {
 			u.threat = harmless // Jetpack signs its calls
 		}
 	}
-	if len(query) > 0 || mayHideAttack(path) {
+	if mayAttack {
 		p.findAttack(url, &u)
 	}
-	if u.threat < secret && secrets.Hostile(url) {
+	if len(path) < len(url) && u.threat < secret && secrets.Hostile(url) {
 		u.threat, u.clue = attack, hiddenAttack
 	}
 	if u.threat == harmless && (len(path) == 0 || path[0] == '*' || hasAnyPrefix(path, p.ignored)) {
@@ -261,13 +271,16 @@ func mayHideAttack(path []byte) bool {
 	return bytes.IndexByte(path, '%') >= 0 || bytes.IndexByte(path, '$') >= 0 || bytes.Contains(path, []byte(".."))
 }
 
-// cutName splits a path before its last part that is not empty.
-func cutName(path []byte) (folder, name []byte) {
+// cutName is [urlmask.Masks.CutName] for any path.
+func cutName(path []byte) (folder, name, extension []byte) {
 	for len(path) > 0 && path[len(path)-1] == '/' {
 		path = path[:len(path)-1]
 	}
 	start := bytes.LastIndexByte(path, '/') + 1
-	return path[:start], path[start:]
+	if dot := bytes.LastIndexByte(path[start:], '.'); dot >= 0 {
+		extension = path[start+dot+1:]
+	}
+	return path[:start], path[start:], extension
 }
 
 func (p *pathRules) ofFolder(folder []byte) (u URL) {
@@ -287,13 +300,9 @@ func (u *URL) takePart(named URL) {
 }
 
 // ofName completes the traits of a folder with those of a name in it.
-func (p *pathRules) ofName(u URL, name []byte) URL {
-	named := p.parts.find(name)
+func (p *pathRules) ofName(u URL, name, extension []byte) URL {
+	named, typed := p.parts.find(name), p.extensions.find(extension)
 	u.takePart(named)
-	var typed URL
-	if dot := bytes.IndexByte(name, '.'); dot >= 0 {
-		typed = p.extensions.find(name[bytes.LastIndexByte(name, '.')+1:])
-	}
 	switch {
 	case named.content != page:
 		u.content = named.content

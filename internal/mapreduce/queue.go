@@ -68,13 +68,14 @@ func (m *emit) head() []uint64 {
 	return m.short[:headWords(m.short[0])]
 }
 
-// keyMasks holds for each length of a short key the bits of its words that belong to it.
+// keyMasks holds for each length of a short key the bits of an entry's first words that belong to its head.
 var keyMasks = func() (masks [64][8]uint64) {
 	for length := range shortKey + 1 {
 		var ones [shortKey]byte
 		for i := range length {
 			ones[i] = 0xff
 		}
+		masks[length][0] = ^uint64(0)
 		for word := range shortKey / 8 {
 			masks[length][1+word] = binary.NativeEndian.Uint64(ones[8*word:])
 		}

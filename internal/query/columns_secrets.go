@@ -42,7 +42,7 @@ func (s *selection) withoutSecrets(d *requests.Dictionary, numbers []int32) *cod
 		if code >= stored {
 			return hidden[code-stored]
 		}
-		return lend(d.At(code))
+		return requests.Lend(d.At(code))
 	}})
 }
 
@@ -57,7 +57,7 @@ func (checked checkedParameters) areHidden(url []byte) bool {
 	} else if start < 0 {
 		return true
 	}
-	end := lend(secrets.Shown(url[start:]))
+	end := requests.Lend(secrets.Shown(url[start:]))
 	if !checked[end] && bytes.Equal(secrets.Store(nil, url, false), url) {
 		checked[end] = true
 	}

@@ -2,7 +2,6 @@ package query
 
 import (
 	"time"
-	"unsafe"
 
 	"logmill/internal/civil"
 	"logmill/internal/parquetio"
@@ -21,11 +20,8 @@ func init() {
 }
 
 func textsOf(d *requests.Dictionary) values {
-	return values{text: func(number int32) string { return lend(d.At(number)) }}
+	return values{text: func(number int32) string { return requests.Lend(d.At(number)) }}
 }
-
-// lend makes a string without a copy. One of a segment's texts must not be kept once the next segment is read.
-func lend(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // ofVisitors returns a column that has a code for each visitor.
 func (s *selection) ofVisitors(count int, code func(*requests.Visitor) int32, values values) *coded {
@@ -52,7 +48,7 @@ func declareVisitors() {
 		if len(s.labels.Resolved) == 0 {
 			return s.coded(c.inputs[0])
 		}
-		return &coded{s.byVisitor, nil, len(s.Visitors), values{text: func(visitor int32) string { return lend(s.labels.Client(&s.Segment, int(visitor))) }}}
+		return &coded{s.byVisitor, nil, len(s.Visitors), values{text: func(visitor int32) string { return requests.Lend(s.labels.Client(&s.Segment, int(visitor))) }}}
 	}})
 
 	origin := func(column Column, of func(*frame) values) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"logmill/internal/civil"
+	"logmill/internal/requests"
 )
 
 // MatchSite reports whether f chooses a site. Like the other Match methods, it keeps no reference to its argument.
@@ -29,7 +30,7 @@ func (f *Filter) MatchLabels(crawler, purpose, verification string) bool {
 
 // MatchLine reports whether f chooses the texts of a request.
 func (f *Filter) MatchLine(site, client, method, url []byte) bool {
-	return f.MatchSite(lend(site)) && f.MatchClient(lend(client)) && allows(f.Methods, lend(method)) && f.MatchURL(lend(url))
+	return f.MatchSite(requests.Lend(site)) && f.MatchClient(requests.Lend(client)) && allows(f.Methods, requests.Lend(method)) && f.MatchURL(requests.Lend(url))
 }
 
 // MatchWeek reports whether f chooses any day of the week that starts at first, a midnight UTC.

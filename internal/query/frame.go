@@ -96,7 +96,7 @@ func (f *frame) lacksClients(tests []test) (bool, error) {
 		return false, err
 	}
 	for number := range int32(f.Clients.Len()) {
-		if tests[i].text(lend(f.Clients.At(number))) {
+		if tests[i].text(requests.Lend(f.Clients.At(number))) {
 			return false, nil
 		}
 	}

@@ -14,6 +14,10 @@ type batch struct {
 	clients, urls, referrers batchTexts
 	visitors                 [batchRows]Visitor // but for their clients
 	senders                  [batchRows]texthash.Hash
+
+	// turn counts the changes of builder. A recent sender holds only within its turn.
+	turn   int64
+	recent recentSenders
 }
 
 func (t *batch) full() bool { return t.rows == batchRows || t.bytes > batchBytes }
@@ -29,15 +33,7 @@ func (t *batchTexts) add(row int, text []byte) {
 	if end := start + len(text) + texthash.Block; end > len(t.text) {
 		t.text = append(t.text, make([]byte, end)...)
 	}
-	t.starts[row+1], t.hashes[row] = start+len(text), texthash.Of(text)
-	if len(text) > texthash.Block || cap(text) < texthash.Block {
-		copy(t.text[start:], text)
-		return
-	}
-	// A copy of the true length would branch on it, and be mispredicted.
-	from, to := text[:texthash.Block], t.text[start:][:texthash.Block]
-	*(*[16]byte)(to), *(*[16]byte)(to[16:]) = [16]byte(from), [16]byte(from[16:])
-	*(*[16]byte)(to[32:]), *(*[16]byte)(to[48:]) = [16]byte(from[32:]), [16]byte(from[48:])
+	t.starts[row+1], t.hashes[row] = start+len(text), texthash.Copy(t.text[start:], text)
 }
 
 func (t *batchTexts) at(row uint8) []byte { return t.text[t.starts[row]:t.starts[row+1]] }

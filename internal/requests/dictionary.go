@@ -2,6 +2,7 @@ package requests
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"logmill/internal/parquetio"
 	"logmill/internal/prefetch"
@@ -22,6 +23,9 @@ func (d *Dictionary) Len() int { return max(len(d.starts)-1, 0) }
 func (d *Dictionary) At(number int32) []byte {
 	return d.page[d.starts[number]+lengthBytes : d.starts[number+1]]
 }
+
+// Lend makes a string without a copy. One of a segment's texts must not be kept once the next segment is read.
+func Lend(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // Append adds a text, and returns its number.
 func (d *Dictionary) Append(text []byte) int32 {

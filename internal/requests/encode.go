@@ -11,6 +11,7 @@ import (
 
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
+	"github.com/parquet-go/bitpack"
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/zeebo/xxh3"
@@ -48,7 +49,7 @@ func (e *encoder) encode(b *builder, options *WriterOptions) (_ []byte, err erro
 	e.file, e.chunks = append(e.file[:0], parquetio.Magic...), e.chunks[:0]
 	e.contents = contents{First: b.first, Last: b.last, Rows: len(b.rows), Anonymized: options.Anonymized}
 	e.sortByVisitor(b)
-	e.gather(b, options.Public)
+	e.gather(b, options)
 
 	e.addTimes()
 	e.addOfVisitors(b, hostColumn, &b.hosts, func(v *Visitor) int32 { return v.Host })
@@ -91,15 +92,15 @@ func (e *encoder) sortByVisitor(b *builder) {
 }
 
 // gather fills the columns. Those of URLs get uses, as urlSorter.sort takes them.
-func (e *encoder) gather(b *builder, isPublic func(*Sender) bool) {
+func (e *encoder) gather(b *builder, options *WriterOptions) {
 	audienceOf := e.places
 	clear(audienceOf)
-	var sender Sender
-	for i := 0; isPublic != nil && i < len(b.visitors); i++ {
-		v := &b.visitors[i]
-		sender = Sender{b.hosts.At(v.Host), b.clients.At(v.Client), b.forwards.At(v.Forwarded), b.agents.At(v.Agent)}
-		if isPublic(&sender) {
-			audienceOf[i] = public
+	if options.Public != nil {
+		isPublic := options.Public(&b.agents.Dictionary)
+		for i, v := range b.visitors {
+			if isPublic(v.Agent, b.clients.At(v.Client), b.forwards.At(v.Forwarded)) {
+				audienceOf[i] = public
+			}
 		}
 	}
 	n := len(e.order)
@@ -204,17 +205,21 @@ func appendRun(to []byte, value int32, count, width int) []byte {
 	return binary.LittleEndian.AppendUint32(to, uint32(value))[:end]
 }
 
-// encodeNumbers writes runs where that is shorter. The library finds only those that fill a group of eight.
+// encodeNumbers writes runs where that is much shorter, and otherwise packs all the numbers as one. The library would mix
+// the two, which is slow to write and to read.
 func (e *encoder) encodeNumbers(numbers []int32, count int) []byte {
 	width, runs := widthFor(count), 1
 	for i := 1; i < len(numbers); i++ {
 		runs += int(min(uint32(numbers[i]^numbers[i-1]), 1))
 	}
-	if 8*runs*(1+(width+7)/8) > len(numbers)*width {
-		return e.keep(parquet.RLEDictionary.EncodeInt32(e.values[:0], numbers))
+	values, start := append(e.values[:0], byte(width)), 0
+	if 3*8*runs*(1+(width+7)/8) > len(numbers)*width {
+		groups := (len(numbers) + 7) / 8
+		values = binary.AppendUvarint(values, uint64(groups)<<1|1)
+		start, values = len(values), append(values, make([]byte, groups*width+bitpack.PaddingInt32)...)
+		bitpack.Pack(values[start:], numbers, uint(width))
+		return e.keep(values[:start+groups*width], nil)
 	}
-	values, start := e.values[:0], 0
-	values = append(values, byte(width))
 	for i, number := range numbers {
 		if i+1 == len(numbers) || numbers[i+1] != number {
 			values, start = appendRun(values, number, i+1-start, width), i+1

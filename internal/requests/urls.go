@@ -131,8 +131,9 @@ func (s *urlSorter) listForms(l *urlList, screens bool) {
 		item := textsort.Item{At: at + 1, Length: binary.LittleEndian.Uint32(l.entries[wordBytes*at:])}
 		at = item.At + (item.Length+wordBytes-1)/wordBytes
 		url := l.text(item)
-		hides := screens && secrets.MayHold(url)
-		if !hides && !needsMending(url) {
+		plain := secrets.IsPlain(url)
+		hides := !plain && screens && secrets.MayHold(url)
+		if plain || !hides && !needsMending(url) {
 			s.items = append(s.items, item)
 			continue
 		}

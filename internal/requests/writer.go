@@ -38,8 +38,9 @@ type WriterOptions struct {
 	Zone *time.Location
 	// Anonymized is recorded in each segment, so that it is known even if the settings are lost.
 	Anonymized bool
-	// Public, if set, has secrets hidden in URLs and referrers. It tells whether a sender is a crawler whose values may stay.
-	Public func(*Sender) bool
+	// Public, if set, has secrets hidden in URLs and referrers. Given a segment's agents, it returns what tells
+	// whether a sender with one of them is a crawler whose values may stay.
+	Public func(agents *Dictionary) func(agent int32, client, forwarded []byte) bool
 	// Screened becomes the segments' [Info.Screened].
 	Screened uint64
 	// Memory is about how many bytes of requests are held.
@@ -102,6 +103,7 @@ func (w *Writer) endBatch() {
 
 func (w *Writer) turnTo(now int64) {
 	w.endBatch()
+	w.batch.turn++
 	w.day, w.from, w.until = civil.DayAround(now, w.options.Zone)
 	w.current = w.days[w.day]
 	if w.current != nil {

@@ -12,6 +12,7 @@ import (
 
 	"logmill/internal/crawler"
 	"logmill/internal/swar"
+	"logmill/internal/urlmask"
 )
 
 // Version changes with any code that hides more than before, so that it reaches the tables of stored requests.
@@ -67,7 +68,20 @@ func Store(dst, url []byte, public bool) []byte {
 }
 
 // MayHold is false of most URLs, and Store then changes nothing, whoever asks.
-func MayHold(url []byte) bool { return hasMarks(url) || hasSuspectSegment(url) }
+func MayHold(url []byte) bool { return !IsPlain(url) && (hasMarks(url) || hasSuspectSegment(url)) }
+
+// IsPlain reports whether url is a short path in ASCII that holds nothing to hide.
+func IsPlain(url []byte) bool {
+	masks, plain := urlmask.Plain(url)
+	// Each step keeps the bits that start a longer stretch without a slash, up to shortestToken.
+	long := ^masks.Slashes & (1<<len(url) - 1)
+	long &= long >> 1
+	long &= long >> 2
+	long &= long >> 4
+	long &= long >> 8
+	long &= long >> (shortestToken - 16)
+	return plain && (long == 0 || !hasSuspectSegment(url))
+}
 
 // Shown returns a stored URL as tables and reports hold it, which is the start of stored.
 func Shown[T string | []byte](stored T) T {
@@ -185,7 +199,7 @@ func brokenUser(url []byte) (start, end int) {
 
 // path drops the user and password wherever a host may stand, and treats ;name=value as it does a query.
 func (s *scrubber) path(path []byte) {
-	if !hasMarks(path) && !hasSuspectSegment(path) {
+	if !MayHold(path) {
 		s.out = append(s.out, path...)
 		return
 	}

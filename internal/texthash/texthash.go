@@ -42,15 +42,24 @@ var masks = func() (m [2 * Block]byte) {
 }()
 
 // Of returns the hash of a text.
-func Of(text []byte) Hash {
+func Of(text []byte) Hash { return Copy(nil, text) }
+
+// Copy is Of that also copies the text, unless to is nil. It may write up to a Block more than the text.
+func Copy(to, text []byte) Hash {
 	end := len(text)&^(Block-1) + Block
 	if end > min(cap(text), maxBlocks*Block) {
+		copy(to, text)
 		return ofAwkward(text)
 	}
 	le, padded := binary.LittleEndian, text[:end]
 	high, low := bits.Mul64(uint64(len(text)), secret[maxBlocks][0])
 	for at := 0; at < end; at += Block {
 		t, k := (*[Block]byte)(padded[at:]), &secret[at/Block%maxBlocks]
+		if to != nil { // a copy of the true length would branch on it, and be mispredicted
+			c := (*[Block]byte)(to[at:])
+			*(*[16]byte)(c[0:]), *(*[16]byte)(c[16:]) = [16]byte(t[0:]), [16]byte(t[16:])
+			*(*[16]byte)(c[32:]), *(*[16]byte)(c[48:]) = [16]byte(t[32:]), [16]byte(t[48:])
+		}
 		m := (*[Block]byte)(masks[Block-min(len(text)-at, Block):])
 		h0, l0 := bits.Mul64(le.Uint64(t[0:])&le.Uint64(m[0:])+k[0], le.Uint64(t[8:])&le.Uint64(m[8:])+k[1])
 		high, low = high+h0, low+l0
