@@ -204,8 +204,14 @@ func (e *Emitter) Close() error {
 		e.freeArena()
 		return e.err
 	}
-	// The small tables come first, since a program keeps in them what it must know before anything else.
-	tables := slices.SortedFunc(maps.Values(e.tables), func(a, b *table) int { return a.count - b.count })
+	// The small tables come first, since a program keeps in them what it must know before anything else. The largest come
+	// next, since they take longest to reduce.
+	tables := slices.SortedFunc(maps.Values(e.tables), func(a, b *table) int {
+		if min(a.count, b.count) < minRetired {
+			return a.count - b.count
+		}
+		return b.count - a.count
+	})
 	tables = slices.DeleteFunc(tables, func(t *table) bool { return t.count == 0 })
 	var sorts []func()
 	for _, t := range tables {
