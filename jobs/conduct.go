@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"logmill/internal/crawler"
+	"logmill/internal/robots"
 	"logmill/internal/secrets"
 	"logmill/mapreduce"
 )
@@ -23,7 +24,8 @@ type ConductRow struct {
 	// The visits that began with a fetch of robots.txt, and those with one in the 24 hours before.
 	VisitsRobotsFirst int64 `parquet:"visits_robots_first" total:"sum"`
 	VisitsRobots24h   int64 `parquet:"visits_robots_24h" total:"sum"`
-	// Judged counts the requests for which the site's robots.txt was known. Only they can be violations.
+	// Judged counts the requests for which the site's robots.txt was known, and no hidden value left the answer open.
+	// Only they can be violations.
 	Judged     int64 `parquet:"judged" total:"sum"`
 	Violations int64 `parquet:"violations" total:"sum"`
 
@@ -76,12 +78,13 @@ var (
 	conductSlots    = mapreduce.NewAggregate("conduct.slots", (*span).widen)
 	robotsDays      = mapreduce.NewAggregate("conduct.robots", (*span).widen)
 	violations      = mapreduce.NewAggregate("conduct.violations", (*Seen).Add)
+	doubts          = mapreduce.NewAggregate("conduct.doubts", mapreduce.Sum)
 )
 
 // Conduct tells which crawlers read and obey robots.txt, and how hard they press the server.
 var Conduct = &Job{
 	Name:         "conduct",
-	Aggregates:   []mapreduce.AnyAggregate{conductOddities, conductSlots, robotsDays, violations, bySecond, lastBeforeWeek},
+	Aggregates:   []mapreduce.AnyAggregate{conductOddities, conductSlots, robotsDays, violations, doubts, bySecond, lastBeforeWeek},
 	Tables:       []AnyTable{ConductTable, RobotsViolations},
 	CrawlersOnly: true,
 	Map:          mapConduct,
@@ -118,8 +121,12 @@ func siftConduct(s *segment, out *mapreduce.Emitter) {
 func mapConduct(r *Request, out *mapreduce.Emitter) {
 	url := secrets.Shown(r.URL)
 	if r.judge != nil && len(url) > 0 { // what was not HTTP asked for nothing
-		if rule, violated := r.judge.Violation(r.URL, r.Time); violated {
+		switch verdict, rule := r.judge.Verdict(r.URL, r.Time); verdict {
+		case robots.Violation:
 			violations.Emit(out, r.Week.Group(), r.crawlerKey(out).Text(url).String(rule), r.seen())
+		case robots.Doubtful:
+			doubts.Emit(out, r.Week.Group(), r.crawlerKey(out), 1)
+		case robots.Allowed:
 		}
 	}
 	if isRobotsFile(url) {
@@ -157,6 +164,9 @@ func finishConduct(w *Week) {
 		row.Violations += seen.Requests
 		RobotsViolations.Add(w, RobotsViolationsRow{row.Site, w.Monday, row.Crawler, row.Purpose, row.Verification,
 			key.Text(), key.Text(), seen.Requests, w.timestamp(seen.First), w.timestamp(seen.Last)})
+	}
+	for key, requests := range doubts.All(w.State) {
+		states.get(readCrawlerID(key)).Judged -= requests
 	}
 	for _, state := range order {
 		state.Contact = state.noContact < state.Requests

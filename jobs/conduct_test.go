@@ -121,8 +121,8 @@ func TestJudgesAreBounded(t *testing.T) {
 	origin, known := &Origin{Settings: completed(t, withRobots("User-agent: odd\nDisallow: /"))}, judges{}
 	for i := range 2*maxJudges + 1 {
 		origin.Crawler = origin.Settings.Catalogue.Lookup([]string{"even", "odd"}[i%2])
-		if _, violated := known.of(origin).Violation([]byte("/"), start); violated != (i%2 == 1) || len(known) > maxJudges {
-			t.Fatalf("crawler %d: violated is %v, with %d judges", i, violated, len(known))
+		if verdict, _ := known.of(origin).Verdict([]byte("/"), start); (verdict == robots.Violation) != (i%2 == 1) || len(known) > maxJudges {
+			t.Fatalf("crawler %d: verdict is %v, with %d judges", i, verdict, len(known))
 		}
 	}
 }

@@ -91,7 +91,7 @@ func openViolation(ctx context.Context, snapshot *dataset.Snapshot) (func([]quer
 			key.crawler = strings.Clone(key.crawler)
 			rules, _ = judges.LoadOrStore(key, key.timeline.First(catalogue.Lookup(key.crawler).RobotsGroups()...))
 		}
-		rule, _ := rules.(*robots.Judge).Violation([]byte(url), from[3].Time().Unix())
+		_, rule := rules.(*robots.Judge).Verdict([]byte(url), from[3].Time().Unix())
 		return query.TextValue(rule)
 	}, nil
 }

@@ -1,15 +1,11 @@
 package label
 
 import (
-	"cmp"
 	"context"
 	"encoding/binary"
 	"iter"
 	"slices"
 	"strings"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"logmill/internal/civil"
 	"logmill/internal/crawler"
@@ -74,7 +70,7 @@ func (l *labeller) labelDay(ctx context.Context, r *requests.Reader, date civil.
 		shuffle.Reset()
 		l.shuffles <- shuffle
 	}()
-	if err := d.observeAll(ctx, r, shuffle, workers); err != nil {
+	if err := l.store.Gather(ctx, r, workers, len(d.segments), shuffle, d.observe); err != nil {
 		return err
 	}
 	return d.label(ctx, r, shuffle)
@@ -89,26 +85,6 @@ func (d *day) label(ctx context.Context, r *requests.Reader, shuffle *mapreduce.
 		return err
 	}
 	return d.stageLabels(ctx, r)
-}
-
-func (d *day) observeAll(ctx context.Context, r *requests.Reader, into *mapreduce.Shuffle, workers int) error {
-	var taken atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	for range min(workers, len(d.segments)) {
-		reader := r
-		group.Go(func() error {
-			out, err := into.NewEmitter(d.store.Share() / 2)
-			if err != nil {
-				return err
-			}
-			for segment := int(taken.Add(1) - 1); segment < len(d.segments) && err == nil; segment = int(taken.Add(1) - 1) {
-				err = d.observe(ctx, reader, segment, out)
-			}
-			return cmp.Or(err, out.Close())
-		})
-		r = new(requests.Reader)
-	}
-	return group.Wait()
 }
 
 func (d *day) capNames(all iter.Seq2[*mapreduce.Fields, int64]) error {

@@ -95,14 +95,7 @@ var labelling = task.NewStep("label visitors", func(ctx context.Context, env *ta
 		defer shuffle.Close()
 		l.shuffles <- shuffle
 	}
-	// The days of a last round that is not full share the idle workers.
-	lastRound := dates[len(dates)-len(dates)%workers:]
-	err := requests.Each(ctx, workers, dates, func(ctx context.Context, reader *requests.Reader, date civil.Date) error {
-		if slices.Contains(lastRound, date) {
-			return l.labelDay(ctx, reader, date, workers/len(lastRound))
-		}
-		return l.labelDay(ctx, reader, date, 1)
-	})
+	err := l.store.EachDay(ctx, dates, l.labelDay)
 	return l.Result, err
 })
 

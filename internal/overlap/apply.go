@@ -36,8 +36,8 @@ type sourceStep struct {
 
 // apply rewrites the segments of a day that do not agree with the verdicts, and reports whether there were any.
 // Pairs with no verdict stay as they are.
-func apply(ctx context.Context, env *task.Env, r *requests.Reader, date civil.Date, verdicts map[pair]verdict) (bool, error) {
-	d, err := readDay(ctx, env, r, date)
+func apply(ctx context.Context, env *task.Env, r *requests.Reader, date civil.Date, workers int, verdicts map[pair]verdict) (bool, error) {
+	d, err := readDay(ctx, env, r, date, workers)
 	if err != nil {
 		return false, err
 	}

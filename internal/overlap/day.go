@@ -53,7 +53,7 @@ func severalLogs(segments []*requests.Info) bool {
 }
 
 // readDay takes a day of several logs.
-func readDay(ctx context.Context, env *task.Env, r *requests.Reader, date civil.Date) (*day, error) {
+func readDay(ctx context.Context, env *task.Env, r *requests.Reader, date civil.Date, workers int) (*day, error) {
 	d := &day{segments: env.Requests.On(date), logs: map[uint64]*log{}, joined: map[pair]bool{}}
 	folder := env.Requests.Tx.Snapshot()
 	d.start = d.segments[0].First
@@ -69,30 +69,33 @@ func readDay(ctx context.Context, env *task.Env, r *requests.Reader, date civil.
 	if !slices.Contains(contested, true) {
 		return d, nil
 	}
-	var err error
-	d.rows, err = mapreduce.Collect(env.Requests.Share()/2, env.Requests.Limits.TempDir, func(out *mapreduce.Emitter) error {
+	d.rows = mapreduce.NewShuffle(env.Requests.Limits.TempDir)
+	err := env.Requests.Gather(ctx, r, workers, len(d.segments), d.rows, func(ctx context.Context, r *requests.Reader, i int, out *mapreduce.Emitter) error {
+		info := d.segments[i]
+		if !slices.Contains(contested[info.First-d.start:info.Last-d.start+1], true) {
+			return nil
+		}
+		if err := r.Read(ctx, folder, info, requests.AllColumns); err != nil {
+			return err
+		}
 		hashes := hasher{masked: env.Requests.Anonymized}
-		for i, info := range d.segments {
-			if !slices.Contains(contested[info.First-d.start:info.Last-d.start+1], true) {
-				continue
-			}
-			if err := r.Read(ctx, folder, info, requests.AllColumns); err != nil {
-				return err
-			}
-			hashes.start(&r.Segment)
-			for _, v := range r.Visitors {
-				for row := range v.Rows() {
-					if second := r.Time(row) - d.start; contested[second] {
-						request, details := hashes.of(&v, row)
-						key := mapreduce.Key(binary.BigEndian.AppendUint64(out.Key().Int(second), request))
-						rowsByRequest.Emit(out, 0, binary.BigEndian.AppendUint64(key, uint64(i)<<32|uint64(row)), storedRow{int64(firstSource[i]) + int64(v.Source), details, int64(hashes.errand(&v, row))})
-					}
+		hashes.start(&r.Segment)
+		for _, v := range r.Visitors {
+			for row := range v.Rows() {
+				if second := r.Time(row) - d.start; contested[second] {
+					request, details := hashes.of(&v, row)
+					key := mapreduce.Key(binary.BigEndian.AppendUint64(out.Key().Int(second), request))
+					rowsByRequest.Emit(out, 0, binary.BigEndian.AppendUint64(key, uint64(i)<<32|uint64(row)), storedRow{int64(firstSource[i]) + int64(v.Source), details, int64(hashes.errand(&v, row))})
 				}
 			}
 		}
 		return nil
 	})
-	return d, err
+	if err != nil {
+		d.close()
+		return nil, err
+	}
+	return d, nil
 }
 
 func (d *day) addLogs(s *requests.Segment, siteOf func(*requests.Origin) string) {

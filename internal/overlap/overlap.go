@@ -71,8 +71,8 @@ func Settle(ctx context.Context, env *task.Env, change Change) (gone int64, chan
 // applying returns the days that it has changed.
 var applying = task.NewStep("join overlapping logs", func(ctx context.Context, env *task.Env, verdicts map[pair]verdict, dates []civil.Date) (changed []civil.Date, err error) {
 	var mu sync.Mutex
-	err = requests.Each(ctx, env.Limits.Workers, dates, func(ctx context.Context, r *requests.Reader, date civil.Date) error {
-		rewritten, err := apply(ctx, env, r, date, verdicts)
+	err = env.Requests.EachDay(ctx, dates, func(ctx context.Context, r *requests.Reader, date civil.Date, workers int) error {
+		rewritten, err := apply(ctx, env, r, date, workers, verdicts)
 		mu.Lock()
 		defer mu.Unlock()
 		if rewritten {
@@ -209,8 +209,8 @@ type weighed struct {
 
 var weighing = task.NewStep("compare logs", func(ctx context.Context, env *task.Env, wanted map[civil.Date]map[pair]bool, dates []civil.Date) (all []weighed, err error) {
 	var mu sync.Mutex
-	err = requests.Each(ctx, env.Limits.Workers, dates, func(ctx context.Context, r *requests.Reader, date civil.Date) error {
-		d, err := readDay(ctx, env, r, date)
+	err = env.Requests.EachDay(ctx, dates, func(ctx context.Context, r *requests.Reader, date civil.Date, workers int) error {
+		d, err := readDay(ctx, env, r, date, workers)
 		if err != nil {
 			return err
 		}

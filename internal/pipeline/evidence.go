@@ -21,7 +21,7 @@ func (c *change) noteRobots() {
 		}
 		if rule := c.rules.Jobs.Robots[site].RuleWithValue(); rule != "" {
 			c.notef("Rules such as %q spell out a query's value, and those are hidden for robots that may act for a person. "+
-				"Such a request is a violation only where the hidden values cannot change that.", rule)
+				"Where a hidden value leaves the answer open, the request is not judged.", rule)
 		}
 		if first.Dated {
 			day := civil.DateOf(time.Unix(first.From, 0).In(c.rules.Jobs.Zone))

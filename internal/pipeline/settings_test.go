@@ -223,5 +223,8 @@ func TestRobotsRulesSeeAHiddenValue(t *testing.T) {
 		if rows := rowsOf(t, dir, jobs.RobotsViolations); len(rows) != 1 || rows[0].URL != "/?flav=*" || rows[0].Requests != 1 || !strings.Contains(notes, "hidden") {
 			t.Errorf("%v: the violations are %+v, and the notes %s", chosen, rows, notes)
 		}
+		if rows := rowsOf(t, dir, jobs.ConductTable); len(rows) != 1 || rows[0].Requests != 2 || rows[0].Judged != 1 {
+			t.Errorf("%v: the request in doubt must not count as judged: %+v", chosen, rows)
+		}
 	}
 }

@@ -1,10 +1,12 @@
 package requests
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -86,6 +88,41 @@ func Each[Item any](ctx context.Context, workers int, items []Item, step func(co
 			}
 			return err
 		})
+	}
+	return group.Wait()
+}
+
+// EachDay is Each for the Store's workers. The days of a last round that is not full share the idle ones, and step is told
+// how many it may use.
+func (s *Store) EachDay(ctx context.Context, dates []civil.Date, step func(_ context.Context, _ *Reader, _ civil.Date, workers int) error) error {
+	workers := s.Limits.Workers
+	lastRound := dates[len(dates)-len(dates)%workers:]
+	return Each(ctx, workers, dates, func(ctx context.Context, r *Reader, date civil.Date) error {
+		if slices.Contains(lastRound, date) {
+			return step(ctx, r, date, workers/len(lastRound))
+		}
+		return step(ctx, r, date, 1)
+	})
+}
+
+// Gather has some workers call emit for each place in a list of so many segments. The first of them uses r.
+func (s *Store) Gather(ctx context.Context, r *Reader, workers, segments int, into *mapreduce.Shuffle,
+	emit func(_ context.Context, _ *Reader, place int, _ *mapreduce.Emitter) error) error {
+	var taken atomic.Int64
+	group, ctx := errgroup.WithContext(ctx)
+	for range min(workers, segments) {
+		reader := r
+		group.Go(func() error {
+			out, err := into.NewEmitter(s.Share() / 2)
+			if err != nil {
+				return err
+			}
+			for place := int(taken.Add(1) - 1); place < segments && err == nil; place = int(taken.Add(1) - 1) {
+				err = emit(ctx, reader, place, out)
+			}
+			return cmp.Or(err, out.Close())
+		})
+		r = new(Reader)
 	}
 	return group.Wait()
 }

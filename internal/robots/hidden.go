@@ -46,24 +46,45 @@ func (g *guess) fill(shown []byte) (url []byte) {
 	return url
 }
 
-// decideStored is Decide for a URL as it is stored. One that a hidden value may allow is allowed.
-func (r *Rules) decideStored(stored []byte) (allowed bool, rule string) {
-	shown, mayBeAllowed := secrets.Shown(stored), false
+// decideStored is Decide for a URL as it is stored.
+func (r *Rules) decideStored(stored []byte) (_ Verdict, rule string) {
+	shown := secrets.Shown(stored)
+	allowed, rule := r.Decide(shown)
+	doubt := false
 	for i := 0; i < len(r.guesses) && len(shown) < len(stored); i++ {
 		g := &r.guesses[i]
 		url := g.fill(shown)
 		switch {
 		case url == nil:
 		case bytes.Equal(secrets.Store(nil, url, false), stored) || bytes.Equal(secrets.Store(nil, url, true), stored):
-			return r.Decide(url)
-		case g.allow && !mayBeAllowed && (!g.anchored || bytes.Contains(url, []byte("*"))): // otherwise the digest has ruled it out
-			mayBeAllowed, _ = r.Decide(url)
+			allowed, rule = r.Decide(url)
+			return verdictOf(allowed), rule
+		case g.allow != allowed && !doubt && (!g.anchored || bytes.Contains(url, []byte("*"))): // otherwise the digest has ruled it out
+			otherwise, _ := r.Decide(url)
+			doubt = otherwise != allowed
 		}
 	}
-	if mayBeAllowed {
-		return true, ""
+	if doubt {
+		return Doubtful, ""
 	}
-	return r.Decide(shown)
+	return verdictOf(allowed), rule
+}
+
+// Verdict is what robots.txt says of a request.
+type Verdict uint8
+
+// A request is Doubtful if the answer depends on a hidden value.
+const (
+	Allowed Verdict = iota
+	Doubtful
+	Violation
+)
+
+func verdictOf(allowed bool) Verdict {
+	if allowed {
+		return Allowed
+	}
+	return Violation
 }
 
 // RuleWithValue returns a rule that spells out a parameter's value, or "" if no version has one.

@@ -86,20 +86,22 @@ func (t *Timeline) First(tokens ...string) *Judge {
 // Covers reports whether the version in force at a time is known.
 func (j *Judge) Covers(at int64) bool { return j.history.covers(at) }
 
-// Violation reports whether every version in force in the 24 hours up to the request disallows its path
-// and query, as they are stored. The rule is that of the newest. A version that is not known allows everything.
-func (j *Judge) Violation(url []byte, at int64) (rule string, violated bool) {
+// Verdict returns the mildest that the versions in force in the 24 hours up to the request give its path and query, as they
+// are stored. A Violation's rule is that of the newest. A version that is not known allows everything.
+func (j *Judge) Verdict(url []byte, at int64) (verdict Verdict, rule string) {
 	if !j.Covers(at - cacheSeconds) {
-		return "", false
+		return Allowed, ""
 	}
+	verdict = Violation
 	for _, rules := range j.rules[j.history.inForce(at-cacheSeconds) : j.history.inForce(at)+1] {
-		var allowed bool
-		allowed, rule = rules.decideStored(url)
-		if allowed {
-			return "", false
-		}
+		var own Verdict
+		own, rule = rules.decideStored(url)
+		verdict = min(verdict, own)
 	}
-	return rule, true
+	if verdict != Violation {
+		rule = ""
+	}
+	return verdict, rule
 }
 
 // CrawlDelay is that of the version in force at the time.

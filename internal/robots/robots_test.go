@@ -218,7 +218,8 @@ func TestHistory(t *testing.T) {
 		{"/x", 30*day - 1, "Disallow: /"},
 		{"/x", 30 * day, ""},
 	} {
-		if rule, violated := judge.Violation([]byte(c.url), c.at); rule != c.rule || violated != (c.rule != "") {
+		verdict, rule := judge.Verdict([]byte(c.url), c.at)
+		if violated := verdict == Violation; rule != c.rule || violated != (c.rule != "") {
 			t.Errorf("%s at %d: %q, %v", c.url, c.at, rule, violated)
 		}
 	}
@@ -226,7 +227,7 @@ func TestHistory(t *testing.T) {
 	if _, after := judge.CrawlDelay(20 * day); before != 3*time.Second || after {
 		t.Errorf("delay before %v, set after %v", before, after)
 	}
-	if _, violated := (History{}).Compile().First("*").Violation([]byte("/"), 0); violated {
+	if verdict, _ := (History{}).Compile().First("*").Verdict([]byte("/"), 0); verdict != Allowed {
 		t.Error("an empty history disallows")
 	}
 }
@@ -259,20 +260,21 @@ func BenchmarkDecide(b *testing.B) {
 func TestHiddenValuesAreConfirmedOrAccuseNobody(t *testing.T) {
 	const text = "User-agent: *\nDisallow: /*?sort=price\nDisallow: /*&code=1\nDisallow: /w\nAllow: /w?do=view&\nAllow: /w?page=1$\n"
 	timeline := History{{Text: []byte(text)}}.Compile()
-	for url, want := range map[string][2]bool{ // for a private robot, and for a public one
-		"/a?sort=price":        {true, true},
-		"/a?sort=name":         {false, false},
-		"/a?sort=price&page=2": {false, true},
-		"/a?b=c&code=1":        {false, true},
-		"/w?do=view&title=x":   {false, false},
-		"/w?do=edit&title=x":   {false, true},
-		"/w?title=x":           {true, true},
-		"/w?page=1":            {false, false},
-		"/w?page=12":           {true, true},
+	for url, want := range map[string][2]Verdict{ // for a private robot, and for a public one
+		"/a?sort=price":        {Violation, Violation},
+		"/a?sort=name":         {Doubtful, Allowed}, // the value may start with "price"
+		"/a?sort=price&page=2": {Doubtful, Violation},
+		"/a?b=c&code=1":        {Doubtful, Violation},
+		"/a?b=c":               {Allowed, Allowed},
+		"/w?do=view&title=x":   {Doubtful, Allowed},
+		"/w?do=edit&title=x":   {Doubtful, Violation},
+		"/w?title=x":           {Violation, Violation},
+		"/w?page=1":            {Allowed, Allowed},
+		"/w?page=12":           {Violation, Violation},
 	} {
 		for i, public := range []bool{false, true} {
-			if _, got := timeline.First("*").Violation(secrets.Store(nil, []byte(url), public), 0); got != want[i] {
-				t.Errorf("%s, public %v: violation is %v", url, public, got)
+			if got, _ := timeline.First("*").Verdict(secrets.Store(nil, []byte(url), public), 0); got != want[i] {
+				t.Errorf("%s, public %v: the verdict is %v", url, public, got)
 			}
 		}
 	}

@@ -123,16 +123,16 @@ class Bench:
             row(jobs, *[f"{statistics.median(shares):.1%}" for shares in zip(*profiles, strict=True)])
 
     def nightly(self, name: str) -> None:
-        """Adds another server's last day of the last week, which is the dearest day to add."""
-        logs, full = self.logs(name), self.run(name, out="stored")
-        self.warm(name)
-        full.run()
+        """Adds the last day of the last week, which is the dearest day to add, and then another server's log of that day."""
+        logs, lines = self.logs(name), 10_000_000 // 56
+        subprocess.run(f"rm -rf before; cat {logs}/* | head -n -{lines} | logmill run - -o before >/dev/null", shell=True, check=True)
         other_sizes = r"""sed -E 's/" ([0-9]{3}) [0-9-]+ /" \1 7 /'"""  # or else they would be known already
-        subprocess.run(f"tail -q -n {10_000_000 // 56} {logs}/* | {other_sizes} >day.log", shell=True, check=True)
-        day = Command(f"logmill run {logs} day.log -o night", "rm -rf night; cp -a stored night")
+        subprocess.run(f"tail -q -n {lines} {logs}/* | {other_sizes} >day.log", shell=True, check=True)
+        day = Command(f"logmill run {logs} -o night", "rm -rf night; cp -a before night")
+        other = Command(f"logmill run {logs} day.log -o night")
         idle = Command(f"logmill run {logs} day.log -o night")
-        race(self.rounds, day, idle)
-        row(name, full, day, idle)
+        race(self.rounds, day, other, idle)
+        row(name, day, other, idle)
 
     def commands(self, match: str) -> None:
         self.run("10m").run()
@@ -255,7 +255,7 @@ def main() -> None:
     if "cores" in chosen:
         bench.cores()
     if stored := [name for part, name in [("nightly", "10m"), ("nightly80", "100m")] if part in chosen]:
-        heading("Stored", "Full run", "One more day", "Nothing new")
+        heading("Stored", "One more day", "Another server's day", "Nothing new")
         for name in stored:
             bench.nightly(name)
     if "junk" in chosen:

@@ -43,7 +43,7 @@ class Command:
 
     def times(self, other: "Command") -> str:
         """Returns how many times as fast as other this is: the median over the rounds."""
-        return f"{statistics.median(b / a for a, b in zip(self.seconds, other.seconds, strict=False)):.2g}x"
+        return f"{statistics.median(b / a for a, b in zip(self.seconds, other.seconds, strict=False)):.3g}x"
 
 
 def race(rounds: int, *commands: Command | None) -> None:
