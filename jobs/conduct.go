@@ -103,15 +103,11 @@ var Conduct = &Job{
 
 func siftConduct(s *segment, out *mapreduce.Emitter) {
 	s.marks = mark(s.marks, &s.URLs, func(url []byte) bool { return bytes.HasPrefix(url, []byte(robotsFile)) })
-	for origin, visitors := range s.visitorsByOrigin {
-		if origin.Crawler == nil {
-			continue
-		}
-		for _, visitor := range visitors {
-			for row := range s.Visitors[visitor].Rows() {
-				if origin.judge != nil || s.marks[s.URL[row]] != 0 {
-					mapConduct(s.requestAt(visitor, row), out)
-				}
+	for visitor, v := range s.Visitors {
+		origin := &s.origins[s.labels.Of[visitor]]
+		for row := v.Start; row < v.End && origin.Crawler != nil; row++ {
+			if origin.judge != nil || s.marks[s.URL[row]] != 0 {
+				mapConduct(s.requestAt(int32(visitor), row), out)
 			}
 		}
 	}

@@ -67,8 +67,9 @@ func (c *chunk) pack(content []byte, s *scratch) []byte {
 	return s.packed
 }
 
-// end appends the chunk to a part of a file that starts at an offset, and leaves it empty.
-func (c *chunk) end(file []byte, offset int64, s *scratch) (_ []byte, meta format.ColumnMetaData, index format.OffsetIndex) {
+// end appends the chunk's dictionary to a part of a file that starts at an offset, and leaves the chunk empty. The pages
+// that must follow are valid until it is used again.
+func (c *chunk) end(file []byte, offset int64, s *scratch) (_, pages []byte, meta format.ColumnMetaData, index format.OffsetIndex) {
 	if c.indexed {
 		c.meta.DictionaryPageOffset = offset + int64(len(file))
 		page := Page{Packed: c.pack(c.dictionary, s), Size: len(c.dictionary), Count: c.entries, Dictionary: true}
@@ -79,9 +80,9 @@ func (c *chunk) end(file []byte, offset int64, s *scratch) (_ []byte, meta forma
 	for i := range index.PageLocations {
 		index.PageLocations[i].Offset += meta.DataPageOffset
 	}
-	file = append(file, c.pages...)
+	pages = c.pages
 	c.pages, c.locations, c.meta, c.dictionary, c.entries = c.pages[:0], nil, format.ColumnMetaData{}, c.dictionary[:0], 0
-	return file, meta, index
+	return file, pages, meta, index
 }
 
 func appendInt32(page []byte, n int32) []byte {

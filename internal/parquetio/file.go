@@ -61,32 +61,44 @@ func (f *file[Row]) write(rows []Row) error {
 	if f.rows < rowGroupRows && size < rowGroupBytes {
 		return nil
 	}
-	f.endRowGroup()
-	return f.flush()
+	return f.endRowGroup()
 }
 
-func (f *file[Row]) endRowGroup() {
+func (f *file[Row]) endRowGroup() error {
 	chunks, start := make([]format.ColumnChunk, len(f.columns)), f.written+int64(len(f.pending))
 	for i, column := range f.columns {
 		c := column.base()
 		c.endPage(&f.scratch)
 		c.meta.Statistics.MinValue, c.meta.Statistics.MaxValue = column.endValues()
 		f.indexes = append(f.indexes, format.OffsetIndex{})
-		f.pending, chunks[i].MetaData, f.indexes[len(f.indexes)-1] = c.end(f.pending, f.written, &f.scratch)
+		var pages []byte
+		f.pending, pages, chunks[i].MetaData, f.indexes[len(f.indexes)-1] = c.end(f.pending, f.written, &f.scratch)
+		if err := f.flush(pages); err != nil {
+			return err
+		}
 	}
 	AddRowGroup(&f.footer, chunks, start)
 	f.rows = 0
+	return nil
 }
 
-func (f *file[Row]) flush() error {
-	n, err := f.out.Write(f.pending)
-	f.written, f.pending = f.written+int64(n), f.pending[:0]
-	return err
+// flush writes what is pending, and then more.
+func (f *file[Row]) flush(more []byte) error {
+	for _, data := range [...][]byte{f.pending, more} {
+		if _, err := f.out.Write(data); err != nil {
+			return err
+		}
+		f.written += int64(len(data))
+	}
+	f.pending = f.pending[:0]
+	return nil
 }
 
 func (f *file[Row]) Close() error {
 	if f.rows > 0 {
-		f.endRowGroup()
+		if err := f.endRowGroup(); err != nil {
+			return err
+		}
 	}
 	for i := range f.indexes {
 		chunk, start := &f.footer.RowGroups[i/len(f.columns)].Columns[i%len(f.columns)], len(f.pending)
@@ -94,5 +106,5 @@ func (f *file[Row]) Close() error {
 		chunk.OffsetIndexOffset, chunk.OffsetIndexLength = f.written+int64(start), int32(len(f.pending)-start)
 	}
 	f.pending = AppendFooter(f.pending, &f.footer)
-	return f.flush()
+	return f.flush(nil)
 }

@@ -3,6 +3,7 @@ package parquetio
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -82,6 +83,9 @@ func (p *Page) Append(file []byte, chunk *format.ColumnMetaData) []byte {
 	file = appendThrift(file, &header)
 	chunk.TotalUncompressedSize += int64(len(file) - start + p.Size)
 	chunk.TotalCompressedSize += int64(len(file) - start + len(p.Packed))
+	if len(p.Packed) > cap(file)-len(file) { // append would add only a quarter, and fresh memory is dear
+		file = slices.Grow(file, len(file)+len(p.Packed))
+	}
 	return append(file, p.Packed...)
 }
 
