@@ -9,15 +9,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// smallPagesBytes is as much as the TLB covers without huge pages, which are dear to get, above all in a virtual machine.
-const smallPagesBytes = 8 << 20
-
 func newArena(words int) (*arena, error) {
 	memory, err := unix.Mmap(-1, 0, 8*words, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE|unix.MAP_NORESERVE)
 	if err != nil {
 		return nil, fmt.Errorf("reserving %d MiB of memory: %w; set a lower memory limit", words>>17, err)
 	}
-	adviseHugePages(memory[min(smallPagesBytes, len(memory)):])
 	return &arena{
 		words:   unsafe.Slice((*uint64)(unsafe.Pointer(&memory[0])), words),
 		release: func() { _ = unix.Munmap(memory) },

@@ -1,5 +1,0 @@
-//go:build unix && !linux
-
-package mapreduce
-
-func adviseHugePages([]byte) {}
