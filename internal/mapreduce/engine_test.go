@@ -208,3 +208,33 @@ func TestIdleTablesAreRetiredAndMayComeBack(t *testing.T) {
 		}
 	}
 }
+
+func TestHandLendsAWholeGroupAndReusesItsMemory(t *testing.T) {
+	shuffle := NewShuffle(t.TempDir())
+	defer shuffle.Close()
+	out, err := shuffle.NewEmitter(64 << 20)
+	var used []int
+	for group := range Group(5) {
+		for round := range 2 {
+			for i := range 2 * minRetired {
+				testCounts.Emit(out, group, out.Key().Int(int64(i)), extremes{1, 7})
+			}
+			if round == 0 && group%2 == 0 {
+				out.Leave(group) // so that half of it lies on disk
+			}
+		}
+		err = errors.Join(err, out.Hand(group, []AnyAggregate{testCounts}, func(whole *Shuffle) error {
+			if entries := entriesOf(t, group, Sources{Fresh: []*Shuffle{whole}}, nil); len(entries) != 2*minRetired || entries[1] != `"\x81\x01" {2 7}` {
+				t.Errorf("group %d has %d entries, such as %s", group, len(entries), entries[1])
+			}
+			return nil
+		}))
+		used = append(used, out.arena.used)
+	}
+	if err = errors.Join(err, out.Close()); err != nil {
+		t.Fatal(err)
+	}
+	if left := shuffle.Buckets(); len(left) > 0 || used[4] != used[2] {
+		t.Errorf("%d buckets are left, and the arena grew as %v", len(left), used)
+	}
+}

@@ -14,6 +14,9 @@ func TestHashIgnoresWhatFollowsTheText(t *testing.T) {
 		if want := Of(slices.Clip(text)); Of(text) != want || Of(other) != want {
 			t.Fatalf("%d bytes have several hashes", length)
 		}
+		if to := make([]byte, length+Block); Copy(to, other) != Of(text) || !bytes.HasPrefix(to, text) {
+			t.Fatalf("%d bytes are not copied, or then have another hash", length)
+		}
 	}
 }
 
