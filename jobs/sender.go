@@ -2,9 +2,9 @@ package jobs
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"logmill/accesslog"
-	"logmill/internal/swar"
 )
 
 // sender is a copy of the fields of a line that decide its Origin.
@@ -16,7 +16,14 @@ type sender struct {
 // hashSender looks only at the lengths and ends of the fields, which is enough to tell neighbours apart.
 func hashSender(r *accesslog.Request) uint64 {
 	lengths := uint64(len(r.Client) + len(r.Agent)<<8 + len(r.Host)<<16)
-	return (lengths + swar.Last(r.Client) + 3*swar.Last(r.Agent) + 5*swar.Last(r.Forwarded)) * 0x9E3779B97F4A7C15
+	return (lengths + lastWord(r.Client) + 3*lastWord(r.Agent) + 5*lastWord(r.Forwarded)) * 0x9E3779B97F4A7C15
+}
+
+func lastWord(text []byte) uint64 {
+	if len(text) < 8 {
+		return 0
+	}
+	return binary.LittleEndian.Uint64(text[len(text)-8:])
 }
 
 func (s *sender) set(r *accesslog.Request) {

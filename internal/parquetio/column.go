@@ -185,9 +185,7 @@ func (c *integers[T]) endValues() (least, most []byte) {
 
 type texts struct {
 	values[string]
-	numbering numbering[string]
-	// byAddress spares comparing a text that rows share.
-	byAddress   [256]recent[string]
+	numbering   numbering[string]
 	bounded     bool
 	least, most string
 }
@@ -203,26 +201,17 @@ func (c *texts) add(first unsafe.Pointer, rows int, stride uintptr) {
 	}
 	numbers := c.numbers
 	for _, text := range batch {
-		at := unsafe.StringData(text)
-		same := &c.byAddress[uint64(uintptr(unsafe.Pointer(at)))*0x9E3779B97F4A7C15>>56]
-		if unsafe.StringData(same.value) != at || len(same.value) != len(text) || same.number == 0 {
-			*same = recent[string]{text, c.numberOf(text)}
+		r := &c.numbering.recent[0]
+		if n := len(text); n > 0 {
+			r = &c.numbering.recent[uint8(n)+7*text[0]+31*text[n/2]]
 		}
-		numbers = append(numbers, same.number-1)
+		if (r.value != text || r.number == 0) && c.numbering.number(text, r) {
+			c.dictionary, c.entries = AppendText(c.dictionary, text), c.entries+1
+			c.bound(text)
+		}
+		numbers = append(numbers, r.number-1)
 	}
 	c.numbers = numbers
-}
-
-func (c *texts) numberOf(text string) int32 {
-	r := &c.numbering.recent[0]
-	if n := len(text); n > 0 {
-		r = &c.numbering.recent[uint8(n)+7*text[0]+31*text[n/2]]
-	}
-	if (r.value != text || r.number == 0) && c.numbering.number(text, r) {
-		c.dictionary, c.entries = AppendText(c.dictionary, text), c.entries+1
-		c.bound(text)
-	}
-	return r.number
 }
 
 func (c *texts) bound(text string) {
@@ -241,7 +230,6 @@ func (c *texts) endValues() (least, most []byte) {
 	if c.bounded && max(len(c.least), len(c.most)) <= longestBound {
 		least, most = []byte(c.least), []byte(c.most)
 	}
-	clear(c.byAddress[:])
 	c.numbering.reset()
 	c.bounded = false
 	return least, most

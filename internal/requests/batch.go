@@ -14,10 +14,6 @@ type batch struct {
 	clients, urls, referrers batchTexts
 	visitors                 [batchRows]Visitor // but for their clients
 	senders                  [batchRows]texthash.Hash
-
-	// turn counts the changes of builder. A recent sender holds only within its turn.
-	turn   int64
-	recent recentSenders
 }
 
 func (t *batch) full() bool { return t.rows == batchRows || t.bytes > batchBytes }

@@ -85,10 +85,13 @@ func (b *builder) add(t *batch, from *source, s *Sender, r *Request) {
 	if from != b.lastSource {
 		b.switchSource(from)
 	}
+	v := &t.visitors[uint(t.rows)%batchRows]
+	v.Source, v.Host, v.Forwarded, v.Agent = b.lastNumber, b.hosts.likelyFirst(s.Host), b.forwards.likelyFirst(s.Forwarded), b.agents.number(s.Agent)
+	t.clients.add(t.rows, s.Client)
 	t.urls.add(t.rows, r.URL)
 	t.referrers.add(t.rows, r.Referrer)
-	b.addSender(t, s)
 	i := uint(t.rows) % batchRows
+	t.senders[i] = t.clients.hashes[i].With(uint64(v.Source)<<32|uint64(v.Agent), uint64(v.Host)<<32|uint64(v.Forwarded))
 	prefetch.Lines([]uintptr{b.senders.home(t.senders[i]), b.urls.hashes.home(t.urls.hashes[i]), b.referrers.hashes.home(t.referrers.hashes[i])})
 	t.rows++
 	t.bytes += len(s.Host) + len(s.Client) + len(s.Forwarded) + len(s.Agent) + len(r.Method) + len(r.URL) + len(r.Referrer)
@@ -97,22 +100,6 @@ func (b *builder) add(t *batch, from *source, s *Sender, r *Request) {
 	b.rows = withRoom(b.rows, 1)[:len(b.rows)+1]
 	row := &b.rows[len(b.rows)-1]
 	row.bytes, row.second, row.millis, row.methodAndStatus = r.Bytes, int32(r.Time), r.Millis, b.methods.likelyFirst(r.Method)<<statusBits|r.Status
-}
-
-// addSender gives a row its sender's hash. Only a sender that may be new needs more.
-func (b *builder) addSender(t *batch, s *Sender) {
-	i := uint(t.rows) % batchRows
-	v := &t.visitors[i]
-	v.Source, v.Host, v.Forwarded = b.lastNumber, b.hosts.likelyFirst(s.Host), b.forwards.likelyFirst(s.Forwarded)
-	recent, tag := t.recent.placeOf(s)
-	if recent.tag == tag && recent.turn == t.turn && recent.is(s, v, &b.agents.Dictionary) {
-		t.senders[i], t.clients.starts[i+1] = recent.hash, t.clients.starts[i]
-		return
-	}
-	v.Agent = b.agents.number(s.Agent)
-	t.clients.add(t.rows, s.Client)
-	t.senders[i] = t.clients.hashes[i].With(uint64(v.Source)<<32|uint64(v.Agent), uint64(v.Host)<<32|uint64(v.Forwarded))
-	recent.set(tag, t.turn, t.senders[i], v, s.Client)
 }
 
 // take numbers the texts of a batch, and empties it.

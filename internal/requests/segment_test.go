@@ -121,25 +121,6 @@ func TestBothReadersGetBackWhatWasWritten(t *testing.T) {
 }
 
 // FuzzDamagedSegment overwrites a stretch of a segment, which must then give its true rows or an error.
-func TestSendersThatEndAlikeStayApart(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 1))
-	text := func() string { return fmt.Sprint(random.IntN(2), strings.Repeat("x", 12+30*random.IntN(2))) }
-	var want, got []schema
-	for i := range int64(20000) {
-		want = append(want, schema{Time: 1000 * (monday + 86400*(i/700%2)), Host: text(), Client: text(), Agent: text(), Forwarded: text(),
-			Source: fmt.Sprint(random.IntN(2)), Bytes: i})
-	}
-	folder, infos := store(t, 1<<20, want)
-	var reader Reader
-	for _, info := range infos {
-		must(t, reader.Read(t.Context(), folder, info, AllColumns))
-		got = append(got, rowsOf(&reader.Segment)...)
-	}
-	if !slices.Equal(spell(got), spell(want)) {
-		t.Error("some requests have another's sender")
-	}
-}
-
 func FuzzDamagedSegment(f *testing.F) {
 	folder, infos := store(f, 1<<20, randomRows(2, 40))
 	path := filepath.Join(folder.Dir(), infos[0].Name)

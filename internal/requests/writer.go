@@ -103,7 +103,6 @@ func (w *Writer) endBatch() {
 
 func (w *Writer) turnTo(now int64) {
 	w.endBatch()
-	w.batch.turn++
 	w.day, w.from, w.until = civil.DayAround(now, w.options.Zone)
 	w.current = w.days[w.day]
 	if w.current != nil {

@@ -2,22 +2,12 @@
 // test answers in the top bit of each byte. It is for code that runs for every line of a log.
 package swar
 
-import "encoding/binary"
-
 const (
 	// Ones times a byte is a word of eight such bytes.
 	Ones = 0x0101010101010101
 	// Highs is the top bit of each byte.
 	Highs = 0x8080808080808080
 )
-
-// Last returns a text's last word, or 0 if it is shorter than one.
-func Last(text []byte) uint64 {
-	if len(text) < 8 {
-		return 0
-	}
-	return binary.LittleEndian.Uint64(text[len(text)-8:])
-}
 
 // Within marks each byte that is from first to last, which are ASCII.
 func Within(word uint64, first, last byte) uint64 {
