@@ -17,8 +17,8 @@ type Batch struct {
 	Segments []*requests.Info
 	// Weeks, if not nil, are the only ones whose output is wanted.
 	Weeks map[jobs.Date]bool
-	// Whole, if set, is lent the output of each week that one worker on this machine has derived alone, which Map then
-	// leaves out. Several workers may call it at once.
+	// Whole, if set, may be lent the output of a week that one worker on this machine has derived alone and moved on from.
+	// Map then leaves that week out. Several workers may call it at once.
 	Whole func(ctx context.Context, week jobs.Date, output *mapreduce.Shuffle) error `json:"-"`
 }
 

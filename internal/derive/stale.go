@@ -18,7 +18,7 @@ import (
 )
 
 // version changes with any code of a built-in job that could move a figure, so that a release reaches history.
-const version = 1
+const version = 2
 
 // lookBack is the furthest, in seconds, that a job looks into the week before.
 const lookBack = 24 * 60 * 60

@@ -7,6 +7,7 @@ package finish
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -40,8 +41,8 @@ func NewWeeks(env *task.Env, edit func(aggregate string, key mapreduce.Key) mapr
 	return &Weeks{Tx: env.Tx, Settings: env.Rules.Jobs, Limits: env.Limits, SiteOf: env.Rules.SiteOfStored, Edit: edit}
 }
 
-// Here derives segments and finishes units on this machine. A week that one worker has derived alone is finished by that
-// worker at once, while its aggregates are in memory. The caller closes what is returned, to free the memory of the rest.
+// Here derives segments and finishes units on this machine. A week that is given to [derive.Batch.Whole] is finished
+// at once, while its aggregates are in memory. The caller closes what is returned, to free the memory of the rest.
 func (w *Weeks) Here(ctx context.Context, env *task.Env, units []Unit, stale derive.Batch) (*mapreduce.Shuffle, error) {
 	var finished sync.Map // of weeks
 	stale.Whole = func(ctx context.Context, week jobs.Date, output *mapreduce.Shuffle) error {
@@ -54,12 +55,18 @@ func (w *Weeks) Here(ctx context.Context, env *task.Env, units []Unit, stale der
 	if err != nil {
 		return nil, err
 	}
-	w.Derived = []*mapreduce.Shuffle{rest}
-	err = w.Finish(ctx, slices.DeleteFunc(units, func(u Unit) bool {
-		_, done := finished.Load(u.Week)
+	isFinished := func(week jobs.Date) bool {
+		_, done := finished.Load(week)
 		return done
-	}))
-	if err != nil {
+	}
+	for _, bucket := range rest.Buckets() {
+		if isFinished(jobs.Date(bucket.Group)) {
+			rest.Close()
+			return nil, fmt.Errorf("the aggregate %s is emitted to another week than its request's", bucket.Shape.Name())
+		}
+	}
+	w.Derived = []*mapreduce.Shuffle{rest}
+	if err := w.Finish(ctx, slices.DeleteFunc(units, func(u Unit) bool { return isFinished(u.Week) })); err != nil {
 		rest.Close()
 		return nil, err
 	}

@@ -87,7 +87,7 @@ loop:
 	CMOVQHI R10, BX
 	CMOVQHI R10, CX
 
-	// A head of up to half the words reads that half twice, since the line behind it has not been prefetched.
+	// The memory behind a short head may not have been prefetched. So its first half is read again, and the mask clears that.
 	LEAQ    4(BX), AX
 	CMPQ    CX, $24
 	CMOVQLS BX, AX

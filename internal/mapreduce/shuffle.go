@@ -69,7 +69,7 @@ func (s *Shuffle) add(bucket Bucket, run Run, size int64) {
 	s.sizes[bucket] += size
 }
 
-// move gives a bucket's runs to another Shuffle, which must be closed first.
+// move gives a bucket's runs to another Shuffle, which must not outlast s.
 func (s *Shuffle) move(bucket Bucket, to *Shuffle) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -41,11 +41,13 @@ func (e *Emitter) Leave(group Group) {
 	}
 }
 
-// Hand is Leave for a group that no other Emitter has emitted to. It lends all of the group's entries of some aggregates
-// to use, and then drops them, so that they need not be written out and read back.
-func (e *Emitter) Hand(group Group, aggregates []AnyAggregate, use func(*Shuffle) error) error {
+// Hand is Leave for a group that no other Emitter has emitted to. It calls reduce with all of the group's entries of some
+// aggregates, and then drops them, so that they need not be written out and read back. Once the budget has been reached
+// there is no memory for reducing, and it only leaves the group.
+func (e *Emitter) Hand(group Group, aggregates []AnyAggregate, reduce func(*Shuffle) error) error {
 	e.flush()
-	if e.err != nil {
+	if e.full || e.err != nil {
+		e.Leave(group)
 		return e.err
 	}
 	whole := NewShuffle(e.shuffle.tempDir)
@@ -60,7 +62,7 @@ func (e *Emitter) Hand(group Group, aggregates []AnyAggregate, use func(*Shuffle
 			defer e.free(t)
 		}
 	}
-	return use(whole)
+	return reduce(whole)
 }
 
 // retire keeps the table if it cannot be written, since the budget does not call for that yet.
@@ -74,7 +76,7 @@ func (e *Emitter) retire(t *table) {
 	}
 }
 
-// free empties a table, and leaves its memory to the aggregate's next.
+// free empties a table, and leaves its memory to the aggregate's next table.
 func (e *Emitter) free(t *table) {
 	for _, other := range e.tables {
 		if other.Shape == t.Shape {

@@ -61,7 +61,7 @@ func conductSection(s *section) {
 		givesContact[g.Key[0].Text] = givesContact[g.Key[0].Text] || g.Key[1].Int != 0
 	}
 	if !c.judged {
-		s.nothing(sentences("Who breaks robots.txt is not known, since logmill has not been given the site's file.",
+		s.nothing(sentences("Who breaks robots.txt is not known, since logmill has no copy of the site's file that decides these requests.",
 			"“logmill run LOG -o DIR --robots robots.txt” gives it."))
 	}
 	s.table(conductTable("conduct-crawlers", "How each crawler behaves", sentences(

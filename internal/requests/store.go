@@ -92,20 +92,23 @@ func Each[Item any](ctx context.Context, workers int, items []Item, step func(co
 	return group.Wait()
 }
 
-// EachDay is Each for the Store's workers. The days of a last round that is not full share the idle ones, and step is told
-// how many it may use.
+// EachDay is Each for the Store's workers. The days of a last round that is not full wait for the others, and then share
+// the workers. Each step is told how many it may use.
 func (s *Store) EachDay(ctx context.Context, dates []civil.Date, step func(_ context.Context, _ *Reader, _ civil.Date, workers int) error) error {
 	workers := s.Limits.Workers
-	lastRound := dates[len(dates)-len(dates)%workers:]
-	return Each(ctx, workers, dates, func(ctx context.Context, r *Reader, date civil.Date) error {
-		if slices.Contains(lastRound, date) {
-			return step(ctx, r, date, workers/len(lastRound))
+	full := len(dates) - len(dates)%workers
+	for _, days := range [][]civil.Date{dates[:full], dates[full:]} {
+		err := Each(ctx, workers, days, func(ctx context.Context, r *Reader, date civil.Date) error {
+			return step(ctx, r, date, max(workers/len(days), 1))
+		})
+		if err != nil {
+			return err
 		}
-		return step(ctx, r, date, 1)
-	})
+	}
+	return nil
 }
 
-// Gather has some workers call emit for each place in a list of so many segments. The first of them uses r.
+// Gather has some workers call emit with each segment's place, from 0 up to segments. The first worker uses r.
 func (s *Store) Gather(ctx context.Context, r *Reader, workers, segments int, into *mapreduce.Shuffle,
 	emit func(_ context.Context, _ *Reader, place int, _ *mapreduce.Emitter) error) error {
 	var taken atomic.Int64

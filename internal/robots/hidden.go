@@ -54,14 +54,16 @@ func (r *Rules) decideStored(stored []byte) (_ Verdict, rule string) {
 	for i := 0; i < len(r.guesses) && len(shown) < len(stored); i++ {
 		g := &r.guesses[i]
 		url := g.fill(shown)
+		// A rule that gives the whole URL is confirmed by the digest, or else ruled out.
+		partial := !g.anchored || bytes.Contains(url, []byte("*"))
 		switch {
 		case url == nil:
 		case bytes.Equal(secrets.Store(nil, url, false), stored) || bytes.Equal(secrets.Store(nil, url, true), stored):
 			allowed, rule = r.Decide(url)
 			return verdictOf(allowed), rule
-		case g.allow != allowed && !doubt && (!g.anchored || bytes.Contains(url, []byte("*"))): // otherwise the digest has ruled it out
-			otherwise, _ := r.Decide(url)
-			doubt = otherwise != allowed
+		case g.allow != allowed && !doubt && partial:
+			allowedIfSo, _ := r.Decide(url)
+			doubt = allowedIfSo != allowed
 		}
 	}
 	if doubt {

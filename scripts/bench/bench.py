@@ -108,6 +108,17 @@ class Bench:
         race(self.rounds, piped, named)
         row("10m, core: from a pipe against a file", piped, named, piped.times(named))
 
+    def growth(self) -> None:
+        """Sets 100M lines against 10M. Both come from the disk, since the larger may not fit the page cache."""
+        heading("From the disk, at `--memory 1GiB`", "10m", "100m", "Time a line")
+        for jobs, flags in [("Core tables", CORE), ("All jobs", "")]:
+            small, large = runs = [self.run(name, f"{flags} --memory 1GiB") for name in ["10m", "100m"]]
+            for name, run in zip(["10m", "100m"], runs, strict=True):
+                run.prepare += f'; for log in {self.logs(name)}/*; do dd if="$log" iflag=nocache count=0 status=none; done'
+            race(self.rounds, small, large)
+            growth = statistics.median(b / a / 10 - 1 for a, b in zip(small.seconds, large.seconds, strict=True))
+            row(jobs, small, large, f"{growth:+.0%}")
+
     def zip(self) -> None:
         heading("Run", "zip", "gzip", "Ratio")
         zipped = Command(f"logmill run {shlex.quote(str(ZIP.folder(self.data, BIN / 'genlog')))} -o out {CORE}", "rm -rf out")
@@ -125,7 +136,7 @@ class Bench:
     def nightly(self, name: str) -> None:
         """Adds the last day of the last week, which is the dearest day to add, and then another server's log of that day."""
         logs, lines = self.logs(name), 10_000_000 // 56
-        subprocess.run(f"rm -rf before; cat {logs}/* | head -n -{lines} | logmill run - -o before >/dev/null", shell=True, check=True)
+        Command(f"sh -c 'cat \"$0\"/* | head -n -{lines} | logmill run - -o before' {logs}", "rm -rf before").run()
         other_sizes = r"""sed -E 's/" ([0-9]{3}) [0-9-]+ /" \1 7 /'"""  # or else they would be known already
         subprocess.run(f"tail -q -n {lines} {logs}/* | {other_sizes} >day.log", shell=True, check=True)
         day = Command(f"logmill run {logs} -o night", "rm -rf night; cp -a before night")
@@ -214,7 +225,7 @@ class Bench:
 
 def main() -> None:
     with_requests = {f"{name}+requests": INPUTS[name] for name in ["10k", "1m", "10m", "busy", "million", "real"]}
-    parts = [*INPUTS, *with_requests, "limits", "zip", "cores", "nightly", "nightly80", "nights", "junk", "commands"]
+    parts = [*INPUTS, *with_requests, "limits", "growth", "zip", "cores", "nightly", "nightly80", "nights", "junk", "commands"]
     parts += ["questions", "views"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {' '.join(parts)} (default: all)")
@@ -250,6 +261,8 @@ def main() -> None:
             bench.requests_row(log)
     if "limits" in chosen:
         bench.limits()
+    if "growth" in chosen:
+        bench.growth()
     if "zip" in chosen:
         bench.zip()
     if "cores" in chosen:
