@@ -2,6 +2,7 @@ package crawler
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -149,6 +150,42 @@ func (r *Ranges) Version() string {
 	}
 	data, _ := json.Marshal(r) // cannot fail for these types; map keys come out sorted
 	return shortHash(xxh3.Hash(data))
+}
+
+// DailyVersions returns what gives a day, counted from 1970, a hash of all in the ranges that bears on its verdicts. A copy
+// with no new prefix changes only the days near it.
+func (r *Ranges) DailyVersions(c *Catalogue) func(day int32) uint64 {
+	if r == nil {
+		return func(int32) uint64 { return 0 }
+	}
+	var reach int64
+	for _, list := range c.lists {
+		reach = max(reach, int64(list.Days)*secondsPerDay)
+	}
+	// These are sums, so that it makes no difference how the prefixes fall into spans.
+	prefixes := map[Span]uint64{}
+	for name, history := range r.Lists {
+		for prefix, listed := range history.Prefixes {
+			prefixes[listed] += xxh3.HashString(name + " " + prefix.String())
+		}
+	}
+	return func(day int32) (sum uint64) {
+		before, after := int64(day)*secondsPerDay-reach-1, int64(day)*secondsPerDay+reach+1
+		var text [16]byte
+		for listed, hashes := range prefixes {
+			binary.LittleEndian.PutUint64(text[:], uint64(min(max(listed.First, before), after)))
+			binary.LittleEndian.PutUint64(text[8:], uint64(min(max(listed.Last, before), after)))
+			sum += hashes * (xxh3.Hash(text[:]) | 1)
+		}
+		for name, history := range r.Lists {
+			for _, date := range history.Dates {
+				if before < date && date < after {
+					sum += xxh3.HashStringSeed(name, uint64(date))
+				}
+			}
+		}
+		return sum
+	}
 }
 
 // Unused returns the names of the files that belong to no list in the catalogue, and so verify nothing.

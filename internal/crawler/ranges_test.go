@@ -47,6 +47,40 @@ func day(date string) int32 {
 	return int32(at.Unix() / secondsPerDay)
 }
 
+func TestADaysVersionChangesWithItsVerdictsButNotWithAFarCopy(t *testing.T) {
+	c, random, r := mustLoad(t, ""), rand.New(rand.NewPCG(1, 2)), &Ranges{Lists: map[string]*ListHistory{}}
+	const days = 500
+	verdictsOn := func(v *Verifier, day int32) (text string) {
+		for _, name := range []string{"Googlebot", "ChatGPT-User"} {
+			for network := range 5 {
+				text += v.Verify(c.Lookup(name), fmt.Appendf(nil, "66.249.%d.1", network), day).String()
+			}
+		}
+		return text
+	}
+	var verdicts [days]string
+	var versions [days]uint64
+	spared := 0
+	for copies := range 60 {
+		prefix := netip.MustParsePrefix(fmt.Sprintf("66.249.%d.0/24", random.IntN(4)))
+		r.add([]string{"googlebot", "chatgpt-user", "special-crawlers"}[random.IntN(3)], random.Int64N(days*secondsPerDay), []netip.Prefix{prefix})
+		verifier, versionOn := NewVerifier(r, nil), r.DailyVersions(c)
+		for day := range int32(days) {
+			now := verdictsOn(verifier, day)
+			if copies > 0 && versionOn(day) == versions[day] {
+				spared++
+				if now != verdicts[day] {
+					t.Fatalf("copy %d moves a verdict on day %d, but not its version", copies, day)
+				}
+			}
+			verdicts[day], versions[day] = now, versionOn(day)
+		}
+	}
+	if spared < 20*days {
+		t.Errorf("only %d days kept their version", spared)
+	}
+}
+
 func TestRangesGiveVerdictsOnlyOnEvidence(t *testing.T) {
 	loaded := mustRanges(t, map[string]string{
 		"googlebot.json":                   listJSON("2026-08-20", "66.249.66.0/27", "2001:4860:4801:10::/64"),

@@ -52,9 +52,9 @@ func Update(ctx context.Context, env *task.Env) (Result, error) {
 	s := r.Settings
 	ruleSum := fingerprint(version, r.Jobs.Catalogue.Version(), l.judge.Version(), s.Zone, s.Anonymize, s.TrustedProxies, s.VerifyDNS,
 		s.Site, s.Sites, s.Aliases, slices.Sorted(maps.Keys(r.Jobs.Robots)))
-	rangeSum := xxh3.HashString(r.Ranges.Version())
+	rangesOn := r.Ranges.DailyVersions(r.Jobs.Catalogue)
 
-	stale, err := l.staleDays(ctx, env, ruleSum, rangeSum)
+	stale, err := l.staleDays(ctx, env, ruleSum, rangesOn)
 	if err != nil {
 		return l.Result, err
 	}
@@ -64,8 +64,8 @@ func Update(ctx context.Context, env *task.Env) (Result, error) {
 	}
 	results, err := labelling.Run(ctx, env, task.None{}, rest, env.PerDay(task.Rows))
 	l.addAll(results)
-	for _, day := range l.store.Index.Days {
-		day.Labelled, day.Ranges = l.sumOf(day, ruleSum), rangeSum
+	for date, day := range l.store.Index.Days {
+		day.Labelled, day.Ranges = l.sumOf(day, ruleSum), rangesOn(int32(date))
 	}
 	if r.DNS != nil && r.DNS.Failures() > 0 { // the next run asks again
 		for _, date := range stale {
@@ -112,7 +112,7 @@ func (l *labeller) sumOf(day *requests.Day, sum uint64) uint64 {
 }
 
 // staleDays tests new ranges on each day's claims, since those change every night and seldom move a verdict.
-func (l *labeller) staleDays(ctx context.Context, env *task.Env, ruleSum, rangeSum uint64) (stale []civil.Date, err error) {
+func (l *labeller) staleDays(ctx context.Context, env *task.Env, ruleSum uint64, rangesOn func(int32) uint64) (stale []civil.Date, err error) {
 	var doubtful []civil.Date
 	for date, day := range l.store.Index.Days {
 		unlabelled := slices.ContainsFunc(day.Segments, func(info *requests.Info) bool { return !l.folder.Has(info.LabelsFile()) })
@@ -120,7 +120,7 @@ func (l *labeller) staleDays(ctx context.Context, env *task.Env, ruleSum, rangeS
 		case len(day.Segments) == 0:
 		case unlabelled || day.Labelled != l.sumOf(day, ruleSum):
 			stale = append(stale, date)
-		case day.Ranges != rangeSum:
+		case day.Ranges != rangesOn(int32(date)):
 			doubtful = append(doubtful, date)
 		}
 	}

@@ -134,16 +134,17 @@ func (f *folder) fleetIncidents() (all []incident) {
 // floods finds by the hour when a crawler far outdid itself and the site, and then reads those hours' requests.
 func (f *folder) floods() (all []incident) {
 	crawlers := f.having("hour_start", "kind", "crawler").is("kind", judge.Crawler.String())
-	if top := crawlers.totals([]string{"crawler", "hour_start"}, 1, "requests").Top; len(top) == 0 || top[0].Values[0].Int < floodRequests {
+	siteHours := f.choose(question{filter: f.base(), columns: []string{"hour_start"}}).totals([]string{"hour_start"}, 0, "requests").Top
+	leastOnSite := max(floodRequests, floodFactor*usualHour(siteHours))
+	if len(siteHours) == 0 || siteHours[0].Values[0].Int < leastOnSite { // no crawler's hour is larger than the site's
 		return nil
 	}
-	usual := usualHour(f.choose(question{filter: f.base(), columns: []string{"hour_start"}}).totals([]string{"hour_start"}, 0, "requests").Top)
 	hoursOf := map[string][]query.Group{}
 	for _, g := range crawlers.totals([]string{"crawler", "hour_start"}, 0, "requests").Top {
 		hoursOf[g.Key[0].Text] = append(hoursOf[g.Key[0].Text], g)
 	}
 	for name, hours := range hoursOf {
-		least := max(floodRequests, floodFactor*usual)
+		least := leastOnSite
 		if len(hours) > 24 { // enough to tell its own usual hour
 			least = max(least, floodFactor*usualHour(hours))
 		}
