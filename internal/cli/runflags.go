@@ -9,6 +9,7 @@ import (
 
 	"logmill/hdfsio"
 	"logmill/internal/civil"
+	"logmill/internal/mapreduce"
 	"logmill/internal/pipeline"
 	"logmill/internal/query"
 	"logmill/internal/settings"
@@ -102,6 +103,10 @@ func addRunFlags(cmd *cobra.Command, available []*jobs.Job) func(hdfsio.Store) (
 	}
 }
 
+// driverReportBytes is what the report's queries get on the machine that submits jobs. They spill beyond it, so that its
+// memory does not grow with the log.
+const driverReportBytes = 16 << 20
+
 // addMachineFlags gives cmd the flags that say where a change to a folder runs. Call the result in RunE.
 func addMachineFlags(cmd *cobra.Command, available []*jobs.Job) func(hdfsio.Store) (pipeline.Options, error) {
 	limits, onHadoop := addLimitFlags(cmd), addHadoopFlags(cmd)
@@ -117,6 +122,9 @@ func addMachineFlags(cmd *cobra.Command, available []*jobs.Job) func(hdfsio.Stor
 			options.Runner = local.Runner(machine)
 		case *runner == "hadoop":
 			options.Runner, err = onHadoop(machine)
+			if cmd.Name() != "serve" { // whose pages need the whole budget
+				query.SetLimits(mapreduce.Limits{Workers: machine.Workers, Memory: min(machine.Memory, driverReportBytes), TempDir: machine.TempDir})
+			}
 		default:
 			err = usagef("--runner %q: give local or hadoop", *runner)
 		}
