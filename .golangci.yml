@@ -23,7 +23,7 @@ linters:
           files: ["**/jobs/**", "!$test"]
           list-mode: lax
           deny: [{pkg: logmill/, desc: jobs know neither stores nor runners}]
-          allow: [logmill/mapreduce$, logmill/internal/mapreduce$, logmill/accesslog, logmill/internal/civil, logmill/internal/crawler, logmill/internal/networks, logmill/internal/facets, logmill/internal/robots, logmill/internal/parquetio, logmill/internal/judge, logmill/internal/referrers, logmill/internal/requests, logmill/internal/secrets]
+          allow: [logmill/mapreduce$, logmill/internal/mapreduce$, logmill/accesslog, logmill/internal/civil, logmill/internal/crawler, logmill/internal/networks, logmill/internal/facets, logmill/internal/robots, logmill/internal/parquetio, logmill/internal/judge, logmill/internal/referrers, logmill/internal/requests, logmill/internal/secrets, logmill/internal/urlmask]
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -212,7 +212,8 @@ func (e *encoder) encodeNumbers(numbers []int32, count int) []byte {
 	for i := 1; i < len(numbers); i++ {
 		runs += int(min(uint32(numbers[i]^numbers[i-1]), 1))
 	}
-	values, start := append(e.values[:0], byte(width)), 0
+	values, start := e.values[:0], 0
+	values = append(values, byte(width))
 	if 3*8*runs*(1+(width+7)/8) > len(numbers)*width {
 		groups := (len(numbers) + 7) / 8
 		values = binary.AppendUvarint(values, uint64(groups)<<1|1)
