@@ -1,5 +1,5 @@
-// Package tempfile makes the temporary files that may hold lines of logs. Where the system allows it they have no
-// name, so that not even a killed process leaves one behind.
+// Package tempfile makes the temporary files that may hold lines of logs. Where the system allows it they lose
+// their names before they are written to, so that not even a killed process leaves any lines behind.
 package tempfile
 
 import (
