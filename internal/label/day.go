@@ -60,20 +60,15 @@ func (d *day) makeRoom(segment, visitors int) {
 func (d *day) group() mapreduce.Group { return mapreduce.Group(d.date) }
 
 // labelDay sorts the day's visitors through the engine, so that a day of any size fits the budget.
-func (l *labeller) labelDay(ctx context.Context, r *requests.Reader, date civil.Date, workers int) (err error) {
-	d := l.newDay(date)
-	if d.sites, err = d.findSites(ctx, r); err != nil {
+func (l *labeller) labelDay(ctx context.Context, work *requests.DayWork) (err error) {
+	d := l.newDay(work.Date)
+	if d.sites, err = d.findSites(ctx, work.Reader); err != nil {
 		return err
 	}
-	shuffle := <-l.shuffles
-	defer func() {
-		shuffle.Reset()
-		l.shuffles <- shuffle
-	}()
-	if err := l.store.Gather(ctx, r, workers, len(d.segments), shuffle, d.observe); err != nil {
+	if err := work.Gather(ctx, len(d.segments), d.observe); err != nil {
 		return err
 	}
-	return d.label(ctx, r, shuffle)
+	return d.label(ctx, work.Reader, work.Gathered)
 }
 
 // label takes what observing all the day's segments has emitted.

@@ -15,7 +15,6 @@ import (
 	"logmill/internal/crawler"
 	"logmill/internal/dataset"
 	"logmill/internal/judge"
-	"logmill/internal/mapreduce"
 	"logmill/internal/requests"
 	"logmill/internal/rules"
 	"logmill/internal/task"
@@ -37,8 +36,6 @@ type labeller struct {
 	folder *dataset.Snapshot
 	rules  *rules.Rules
 	judge  *judge.Rules
-	// shuffles has one for each worker.
-	shuffles chan *mapreduce.Shuffle
 	// These pass an *observer and a *judge.Day, with their memory, from day to day.
 	observers, judgeDays sync.Pool
 
@@ -88,13 +85,7 @@ func newLabeller(env *task.Env) *labeller {
 }
 
 var labelling = task.NewStep("label visitors", func(ctx context.Context, env *task.Env, _ task.None, dates []civil.Date) (Result, error) {
-	l, workers := newLabeller(env), env.Limits.Workers
-	l.shuffles = make(chan *mapreduce.Shuffle, workers)
-	for range workers {
-		shuffle := mapreduce.NewShuffle(env.Limits.TempDir)
-		defer shuffle.Close()
-		l.shuffles <- shuffle
-	}
+	l := newLabeller(env)
 	err := l.store.EachDay(ctx, dates, l.labelDay)
 	return l.Result, err
 })

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"slices"
 
-	"logmill/internal/civil"
 	"logmill/internal/mapreduce"
 	"logmill/internal/requests"
 	"logmill/internal/task"
@@ -36,8 +35,8 @@ type sourceStep struct {
 
 // apply rewrites the segments of a day that do not agree with the verdicts, and reports whether there were any.
 // Pairs with no verdict stay as they are.
-func apply(ctx context.Context, env *task.Env, r *requests.Reader, date civil.Date, workers int, verdicts map[pair]verdict) (bool, error) {
-	d, err := readDay(ctx, env, r, date, workers)
+func apply(ctx context.Context, env *task.Env, work *requests.DayWork, verdicts map[pair]verdict) (bool, error) {
+	d, err := readDay(ctx, env, work)
 	if err != nil {
 		return false, err
 	}
@@ -45,7 +44,7 @@ func apply(ctx context.Context, env *task.Env, r *requests.Reader, date civil.Da
 	all, err := mapreduce.Collect(env.Requests.Share()/4, env.Requests.Limits.TempDir, func(out *mapreduce.Emitter) error {
 		return d.eachGroup(ctx, func(g *group) { e.edit(g, out) })
 	})
-	d.close()
+	work.Gathered.Close() // rewriting needs its memory
 	if err != nil {
 		return false, err
 	}
@@ -54,7 +53,7 @@ func apply(ctx context.Context, env *task.Env, r *requests.Reader, date civil.Da
 	for _, bucket := range all.Buckets() {
 		changed = append(changed, d.segments[bucket.Group])
 	}
-	return len(changed) > 0, env.Requests.Rewrite(ctx, r, changed, func(from *requests.Segment, to *requests.Writer) error {
+	return len(changed) > 0, env.Requests.Rewrite(ctx, work.Reader, changed, func(from *requests.Segment, to *requests.Writer) error {
 		return edits.Read(ctx, all, mapreduce.Group(slices.Index(d.segments, from.Info)), func(keys iter.Seq2[*mapreduce.Fields, int64]) error {
 			e.copyEdited(from, to, keys)
 			return nil

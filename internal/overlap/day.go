@@ -9,7 +9,6 @@ import (
 	"math"
 	"slices"
 
-	"logmill/internal/civil"
 	"logmill/internal/mapreduce"
 	"logmill/internal/requests"
 	"logmill/internal/task"
@@ -42,20 +41,14 @@ type storedRow struct {
 	Errand  int64
 }
 
-func (d *day) close() {
-	if d.rows != nil {
-		d.rows.Close()
-	}
-}
-
 func severalLogs(segments []*requests.Info) bool {
 	return slices.ContainsFunc(segments, func(info *requests.Info) bool { return len(info.Logs) > 1 || info.Logs[0] != segments[0].Logs[0] })
 }
 
 // readDay takes a day of several logs.
-func readDay(ctx context.Context, env *task.Env, r *requests.Reader, date civil.Date, workers int) (*day, error) {
-	d := &day{segments: env.Requests.On(date), logs: map[uint64]*log{}, joined: map[pair]bool{}}
-	folder := env.Requests.Tx.Snapshot()
+func readDay(ctx context.Context, env *task.Env, work *requests.DayWork) (*day, error) {
+	d := &day{segments: env.Requests.On(work.Date), logs: map[uint64]*log{}, joined: map[pair]bool{}}
+	folder, r := env.Requests.Tx.Snapshot(), work.Reader
 	d.start = d.segments[0].First
 	firstSource := make([]int, len(d.segments))
 	for i, info := range d.segments {
@@ -69,8 +62,8 @@ func readDay(ctx context.Context, env *task.Env, r *requests.Reader, date civil.
 	if !slices.Contains(contested, true) {
 		return d, nil
 	}
-	d.rows = mapreduce.NewShuffle(env.Requests.Limits.TempDir)
-	err := env.Requests.Gather(ctx, r, workers, len(d.segments), d.rows, func(ctx context.Context, r *requests.Reader, i int, out *mapreduce.Emitter) error {
+	d.rows = work.Gathered
+	return d, work.Gather(ctx, len(d.segments), func(ctx context.Context, r *requests.Reader, i int, out *mapreduce.Emitter) error {
 		info := d.segments[i]
 		if !slices.Contains(contested[info.First-d.start:info.Last-d.start+1], true) {
 			return nil
@@ -91,11 +84,6 @@ func readDay(ctx context.Context, env *task.Env, r *requests.Reader, date civil.
 		}
 		return nil
 	})
-	if err != nil {
-		d.close()
-		return nil, err
-	}
-	return d, nil
 }
 
 func (d *day) addLogs(s *requests.Segment, siteOf func(*requests.Origin) string) {

@@ -75,6 +75,7 @@ func hidden(to, url []byte) []byte { return secrets.Store(to, url, false) }
 
 // of returns the hash of a row's request, apart from its time, and its details.
 func (h *hasher) of(v *requests.Visitor, row int32) (uint64, details) {
+	h.LookAhead(row)
 	var spellClient func(to, text []byte) []byte
 	if h.masked {
 		spellClient = client.Mask

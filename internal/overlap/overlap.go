@@ -71,12 +71,12 @@ func Settle(ctx context.Context, env *task.Env, change Change) (gone int64, chan
 // applying returns the days that it has changed.
 var applying = task.NewStep("join overlapping logs", func(ctx context.Context, env *task.Env, verdicts map[pair]verdict, dates []civil.Date) (changed []civil.Date, err error) {
 	var mu sync.Mutex
-	err = env.Requests.EachDay(ctx, dates, func(ctx context.Context, r *requests.Reader, date civil.Date, workers int) error {
-		rewritten, err := apply(ctx, env, r, date, workers, verdicts)
+	err = env.Requests.EachDay(ctx, dates, func(ctx context.Context, work *requests.DayWork) error {
+		rewritten, err := apply(ctx, env, work, verdicts)
 		mu.Lock()
 		defer mu.Unlock()
 		if rewritten {
-			changed = append(changed, date)
+			changed = append(changed, work.Date)
 		}
 		return err
 	})
@@ -209,20 +209,19 @@ type weighed struct {
 
 var weighing = task.NewStep("compare logs", func(ctx context.Context, env *task.Env, wanted map[civil.Date]map[pair]bool, dates []civil.Date) (all []weighed, err error) {
 	var mu sync.Mutex
-	err = env.Requests.EachDay(ctx, dates, func(ctx context.Context, r *requests.Reader, date civil.Date, workers int) error {
-		d, err := readDay(ctx, env, r, date, workers)
+	err = env.Requests.EachDay(ctx, dates, func(ctx context.Context, work *requests.DayWork) error {
+		d, err := readDay(ctx, env, work)
 		if err != nil {
 			return err
 		}
-		defer d.close()
-		pairs := wanted[date]
+		pairs := wanted[work.Date]
 		if pairs == nil {
 			if pairs, err = d.sharingPairs(ctx); err != nil {
 				return err
 			}
 		}
 		found, err := d.weigh(ctx, pairs)
-		w := weighed{date, map[pair]*finding{}, d.joined}
+		w := weighed{work.Date, map[pair]*finding{}, d.joined}
 		for p, e := range found {
 			w.Found[p] = e.finding()
 		}

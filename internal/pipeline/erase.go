@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"logmill/internal/crawler"
 	"logmill/internal/finish"
@@ -85,35 +86,45 @@ type erased struct {
 }
 
 var erasing = task.NewStep("erase requests", func(ctx context.Context, env *task.Env, e erasure, segments []*requests.Info) (erased, error) {
-	var reader requests.Reader
 	result := erased{map[jobs.Date]int64{}, overlap.Marks{}}
-	erase := func(info *requests.Info, rows []int32) error {
+	chooser, err := query.NewChooser(ctx, env.Tx.Base(), e.Filter)
+	if err != nil {
+		return result, err
+	}
+	var mu sync.Mutex
+	err = requests.Each(ctx, env.Limits.Workers, segments, func(ctx context.Context, r *requests.Reader, info *requests.Info) error {
+		rows, err := e.rowsOf(ctx, env, chooser, r, info)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		marks := overlap.Marks{}
+		if !e.DryRun {
+			err = marks.Erase(ctx, env.Requests, r, info, rows)
+		}
+		mu.Lock()
+		defer mu.Unlock()
 		result.Days[info.Day] += int64(len(rows))
-		if e.DryRun {
-			return nil
+		for date, some := range marks {
+			result.Marks[date] = append(result.Marks[date], some...)
 		}
-		return result.Marks.Erase(ctx, env.Requests, &reader, info, rows)
-	}
-	forwarded := map[string][]int32{}
-	for i := 0; e.Forwarded && i < len(segments); i++ {
-		if err := reader.Read(ctx, env.Tx.Base(), segments[i], requests.Visitors|requests.Forwards); err != nil {
-			return result, err
-		}
-		forwarded[segments[i].Name] = forwardedRows(&reader.Segment, &e.Filter)
-	}
-	err := query.Choose(ctx, env.Tx.Base(), e.Filter, segments, func(info *requests.Info, rows []int32) error {
-		rows = slices.Concat(rows, forwarded[info.Name])
-		delete(forwarded, info.Name)
-		slices.Sort(rows)
-		return erase(info, slices.Compact(rows))
+		return err
 	})
-	for _, info := range segments {
-		if rows := forwarded[info.Name]; err == nil && len(rows) > 0 {
-			err = erase(info, rows)
-		}
-	}
 	return result, err
 })
+
+// rowsOf returns the rows that are to go from a segment, in order.
+func (e *erasure) rowsOf(ctx context.Context, env *task.Env, chooser *query.Chooser, r *requests.Reader, info *requests.Info) ([]int32, error) {
+	rows, err := chooser.Rows(ctx, info.Name)
+	if err != nil || !e.Forwarded {
+		return rows, err
+	}
+	if err := r.Read(ctx, env.Tx.Base(), info, requests.Visitors|requests.Forwards); err != nil {
+		return nil, err
+	}
+	rows = append(rows, forwardedRows(&r.Segment, &e.Filter)...)
+	slices.Sort(rows)
+	return slices.Compact(rows), nil
+}
 
 // forwardedRows returns the rows whose forwarded addresses name one of a filter's clients.
 func forwardedRows(s *requests.Segment, filter *query.Filter) (rows []int32) {

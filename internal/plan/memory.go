@@ -1,10 +1,6 @@
 package plan
 
-import (
-	"math"
-	"runtime/debug"
-	"sync"
-)
+import "logmill/internal/heaplimit"
 
 const (
 	// About so much is held for each file that is listed, and so much more for each that is opened.
@@ -13,12 +9,10 @@ const (
 	slack = 4 << 20
 )
 
-var heapBudget = sync.OnceValue(func() int64 { return debug.SetMemoryLimit(-1) })
+var roomForFiles heaplimit.Room
 
-// makeRoomFor raises the heap's limit by what the files will take in any case. Under a limit that it cannot meet, the
-// garbage collector would take half of the run's time and free nothing.
 func makeRoomFor(listed, opened int) {
-	if room := int64(listed)*listedBytes + int64(opened)*openedBytes; room > slack && heapBudget() < math.MaxInt64 {
-		debug.SetMemoryLimit(heapBudget() + room)
+	if bytes := int64(listed)*listedBytes + int64(opened)*openedBytes; bytes > slack {
+		roomForFiles.Resize(bytes)
 	}
 }

@@ -197,21 +197,36 @@ func inParallel(ctx context.Context, workers, n int, do func(ctx context.Context
 	return group.Wait()
 }
 
-// Choose calls visit for each of some segments in which f chooses rows, with those rows in order. It must not keep them.
-func Choose(ctx context.Context, snapshot *dataset.Snapshot, f Filter, among []*requests.Info, visit func(info *requests.Info, rows []int32) error) error {
+// Chooser finds the requests that a filter chooses. It is safe for concurrent use.
+type Chooser struct {
+	choice *choice
+	byName map[string]*requests.Info
+}
+
+// NewChooser returns the Chooser of a snapshot's requests.
+func NewChooser(ctx context.Context, snapshot *dataset.Snapshot, f Filter) (*Chooser, error) {
 	t, err := Open(ctx, snapshot, Requests)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	wanted := map[string]bool{}
-	for _, info := range among {
-		wanted[info.Name] = true
+	choice, err := t.choose(f)
+	if err != nil {
+		return nil, err
 	}
-	c, err := t.choose(f)
-	for i := 0; err == nil && i < len(c.segments); i++ {
-		if info := c.segments[i]; wanted[info.Name] {
-			err = c.read(ctx, info, func(s *selection) error { return visit(info, s.rows) })
-		}
+	c := &Chooser{choice, map[string]*requests.Info{}}
+	for _, info := range choice.segments {
+		c.byName[info.Name] = info
 	}
-	return err
+	return c, nil
+}
+
+// Rows returns the chosen rows of a segment, in order.
+func (c *Chooser) Rows(ctx context.Context, segment string) (rows []int32, err error) {
+	if info := c.byName[segment]; info != nil {
+		err = c.choice.read(ctx, info, func(s *selection) error {
+			rows = slices.Clone(s.rows)
+			return nil
+		})
+	}
+	return rows, err
 }

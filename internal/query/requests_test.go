@@ -285,12 +285,15 @@ func TestRequestsAreListedInOrder(t *testing.T) {
 		}))
 		index, err := requests.LoadIndex(t.Context(), table.snapshot)
 		succeed(err)
-		succeed(Choose(t.Context(), table.snapshot, f, index.Segments(), func(info *requests.Info, rows []int32) error {
+		chooser, err := NewChooser(t.Context(), table.snapshot, f)
+		succeed(err)
+		for _, info := range index.Segments() {
 			var r requests.Reader
+			rows, err := chooser.Rows(t.Context(), info.Name)
+			succeed(err)
 			succeed(r.Read(t.Context(), table.snapshot, info, requests.Bytes))
 			picked = append(picked, gather(make([]int64, len(rows)), r.Bytes, rows)...)
-			return nil
-		}))
+		}
 		if !slices.Equal(stored, picked) || !slices.EqualFunc(slices.Sorted(slices.Values(stored)), chosen, func(n int64, r request) bool { return n == r.number("bytes") }) {
 			t.Errorf("%v: scanned %d and chose %d, want %d", f, len(stored), len(picked), len(chosen))
 		}

@@ -67,6 +67,26 @@ func (b *builder) reset() {
 	b.first, b.last = math.MaxInt64, math.MinInt64
 }
 
+// inherit moves b into the memory of a builder that has been written, wherever that is larger. So only one builder grows to
+// a day's size, although each day starts before the last has ended.
+func (b *builder) inherit(done *builder) {
+	inherit(&b.rows, &done.rows)
+	inherit(&b.visitors, &done.visitors)
+	inherit(&b.urls.entries, &done.urls.entries)
+	inherit(&b.referrers.entries, &done.referrers.entries)
+	inherit(&b.clients.page, &done.clients.page)
+	b.urls.hashes.inherit(&done.urls.hashes)
+	b.referrers.hashes.inherit(&done.referrers.hashes)
+	b.clients.hashes.inherit(&done.clients.hashes)
+	b.senders.inherit(&done.senders)
+}
+
+func inherit[T any](items, done *[]T) {
+	if cap(*done) > cap(*items) {
+		*items, *done = append((*done)[:0], *items...), *items
+	}
+}
+
 // size is about how many bytes the builder needs for what it holds.
 func (b *builder) size() int {
 	const empty, visitorBytes = 4 << 10, 28 + entryBytes

@@ -35,7 +35,7 @@ const (
 
 func (h *hashes) reset() {
 	if h.slots == nil {
-		h.resize(firstSlots)
+		h.moveTo(make([]slot, firstSlots))
 	}
 	clear(h.slots)
 	h.count = 0
@@ -80,15 +80,22 @@ func (h *hashes) add(free *slot, wanted slot) int32 {
 	*free = wanted
 	h.count++
 	if 2*h.count > len(h.slots) {
-		h.resize(2 * len(h.slots))
+		h.moveTo(make([]slot, 2*len(h.slots)))
 	}
 	return wanted.number
 }
 
-func (h *hashes) resize(size int) {
+func (h *hashes) inherit(done *hashes) {
+	if larger := done.slots; len(larger) > len(h.slots) {
+		done.slots, done.shift = h.slots, h.shift
+		h.moveTo(larger)
+	}
+}
+
+func (h *hashes) moveTo(slots []slot) {
 	old := h.slots
-	h.slots, h.shift = make([]slot, size), uint(65-bits.Len(uint(size)))
-	clear(h.slots) // a fresh page that is read before it is written faults twice
+	h.slots, h.shift = slots, uint(65-bits.Len(uint(len(slots))))
+	clear(h.slots) // even fresh ones, since a page that is read before it is written faults twice
 	for _, s := range old {
 		if s.high != 0 {
 			*h.find(s) = s

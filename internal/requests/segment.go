@@ -79,6 +79,20 @@ func (s *Segment) Request(row int32) Request {
 		s.Bytes[row], s.Status[row], s.Millis[row]}
 }
 
+// LookAhead is for a loop over the rows that reads their URLs and referrers, which lie anywhere. It starts bringing those of
+// later rows into the processor's cache.
+func (s *Segment) LookAhead(row int32) {
+	var later [16]int32
+	if row%int32(len(later)) != 0 || int(row)+2*len(later) > len(s.URL) {
+		return
+	}
+	for i := range later {
+		later[i] = row + int32(len(later)+i)
+	}
+	s.URLs.Prefetch(s.URL, later[:])
+	s.Referrers.Prefetch(s.Referrer, later[:])
+}
+
 // Time returns a row's time in Unix seconds.
 func (s *Segment) Time(row int32) int64 { return s.First + int64(s.Second[row]) }
 

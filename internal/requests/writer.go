@@ -51,9 +51,16 @@ type WriterOptions struct {
 
 // NewWriter returns a Writer. Call From before Add.
 func NewWriter(options WriterOptions) *Writer {
+	w := new(Writer)
+	w.start(options)
+	return w
+}
+
+// start readies a Writer that is new, or has been flushed.
+func (w *Writer) start(options WriterOptions) {
 	// More would only let finished days linger, and fresh memory is dear.
 	options.Memory = min(max(options.Memory, 1<<20), 2*maxBytes)
-	return &Writer{options: options, days: map[civil.Date]*builder{}, sources: map[string]*source{}}
+	*w = Writer{options: options, days: map[civil.Date]*builder{}, sources: map[string]*source{}, spare: w.spare, encoder: w.encoder}
 }
 
 // From sets the source of the requests that follow.
@@ -168,6 +175,9 @@ func (w *Writer) write(day civil.Date) {
 	}
 	info.listLogs(sources, b.visitors)
 	w.err = w.options.Save(info, data)
+	if open := w.days[w.day]; open != nil {
+		open.inherit(b)
+	}
 }
 
 // Err returns the error that has stopped the Writer, if any.
