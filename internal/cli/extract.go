@@ -17,6 +17,7 @@ import (
 	"logmill/hdfsio"
 	"logmill/internal/dataset"
 	"logmill/internal/extract"
+	"logmill/internal/heaplimit"
 )
 
 func newExtractCommand() *cobra.Command {
@@ -66,6 +67,9 @@ Its extension (.parquet, .csv or .jsonl) or --to gives the format. With -o - the
 				return err
 			}
 		}
+		var room heaplimit.Room // the engine takes at most half of its part, and the rows on their way are on the heap
+		room.Resize(machine.Memory / 2)
+		defer room.Resize(0)
 		if folder != nil {
 			var rows int64
 			var note string

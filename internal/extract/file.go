@@ -1,24 +1,12 @@
 package extract
 
 import (
-	"cmp"
 	"io"
-	"runtime"
-	"unsafe"
-
-	"github.com/parquet-go/parquet-go"
-	"golang.org/x/sync/errgroup"
 
 	"logmill/internal/civil"
 	"logmill/internal/export"
 	"logmill/internal/parquetio"
 	"logmill/internal/query"
-)
-
-// A row group is held in memory until it is complete.
-const (
-	rowGroupRows  = 128 << 10
-	rowGroupBytes = 8 << 20
 )
 
 // file takes batches of requests in order. Close leaves its io.Writer open.
@@ -39,15 +27,13 @@ func (f Format) check() error {
 
 // start begins a file with the columns of the requests: all of them, or all but kind.
 func (f Format) start(out io.Writer, columns []query.Column) (file, error) {
-	if f != Parquet {
+	switch {
+	case f != Parquet:
 		return export.NewWriter(out, syntaxes[f], columns)
+	case len(columns) == len(lineColumns()):
+		return parquetFile[lineRow]{parquetio.NewWriter[lineRow](out), (*lineRow).set}, nil
 	}
-	schema := parquet.SchemaOf(lineRow{})
-	if len(columns) > len(schema.Columns()) {
-		schema = parquet.SchemaOf(judgedRow{})
-	}
-	writer, err := parquetio.NewFile[any](out, schema)
-	return &parquetFile{writer: writer, group: writer.BeginRowGroup(), values: make([][]parquet.Value, len(columns))}, err
+	return parquetFile[judgedRow]{parquetio.NewWriter[judgedRow](out), (*judgedRow).set}, nil
 }
 
 // lineRow is the schema of what a log's line gives. Its fields are the columns, in their order.
@@ -73,56 +59,29 @@ type judgedRow struct {
 	Kind string `parquet:"kind,dict"`
 }
 
-// parquetFile encodes a batch's columns side by side.
-type parquetFile struct {
-	writer *parquet.GenericWriter[any]
-	group  *parquet.ConcurrentRowGroupWriter
-	rows   int
-	values [][]parquet.Value
+func (r *lineRow) set(v []*query.Vector, i int) {
+	r.Site, r.Time, r.Day, r.Client = v[0].Texts[i], v[1].Ints[i], civil.Date(v[2].Ints[i]), v[3].Texts[i]
+	r.Method, r.URL, r.Status, r.Bytes = v[4].Texts[i], v[5].Texts[i], int32(v[6].Ints[i]), v[7].Ints[i]
+	r.Referrer, r.Agent = v[8].Texts[i], v[9].Texts[i]
+	r.Crawler, r.Purpose, r.Verification, r.Millis = v[10].Texts[i], v[11].Texts[i], v[12].Texts[i], nil
+	if !v[13].IsNull(i) {
+		r.Millis = new(int32(v[13].Ints[i]))
+	}
 }
 
-func (f *parquetFile) Write(batch *query.Batch) error {
-	var encoding errgroup.Group
-	encoding.SetLimit(runtime.GOMAXPROCS(0))
-	for i, column := range f.group.ColumnWriters() {
-		encoding.Go(func() error {
-			f.values[i] = appendValues(f.values[i][:0], batch.Vectors[i], batch.Rows)
-			_, err := column.WriteRowValues(f.values[i])
-			return err
-		})
-	}
-	err := encoding.Wait()
-	f.rows += batch.Rows
-	if err == nil && (f.rows >= rowGroupRows || f.group.Size() >= rowGroupBytes) {
-		err = f.commit()
-	}
-	return err
+func (r *judgedRow) set(v []*query.Vector, i int) {
+	r.lineRow.set(v, i)
+	r.Kind = v[14].Texts[i]
 }
 
-func (f *parquetFile) commit() (err error) {
-	if f.rows > 0 {
-		f.rows = 0
-		_, err = f.group.Commit()
-	}
-	return err
+type parquetFile[Row any] struct {
+	*parquetio.Writer[Row]
+	set func(row *Row, columns []*query.Vector, place int)
 }
 
-func (f *parquetFile) Close() error { return cmp.Or(f.commit(), f.writer.Close()) }
-
-func appendValues(values []parquet.Value, v *query.Vector, rows int) []parquet.Value {
-	for row := range rows {
-		switch {
-		case v.Kind == query.Text: // copying the text makes an extract an eighth slower
-			values = append(values, parquet.ByteArrayValue(unsafe.Slice(unsafe.StringData(v.Texts[row]), len(v.Texts[row]))))
-		case v.IsNull(row):
-			values = append(values, parquet.NullValue())
-		case v.Nullable:
-			values = append(values, parquet.Int32Value(int32(v.Ints[row])).Level(0, 1, 0))
-		case v.Kind == query.Date || v.Bits == 32:
-			values = append(values, parquet.Int32Value(int32(v.Ints[row])))
-		default:
-			values = append(values, parquet.Int64Value(v.Ints[row]))
-		}
+func (f parquetFile[Row]) Write(batch *query.Batch) error {
+	for place := range batch.Rows {
+		f.set(f.Next(), batch.Vectors, place)
 	}
-	return values
+	return f.Err()
 }

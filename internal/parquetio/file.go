@@ -28,12 +28,13 @@ type file[Row any] struct {
 func newFile[Row any]() *file[Row] {
 	t := reflect.TypeFor[Row]()
 	schema := parquet.SchemaOf(new(Row))
-	if len(schema.Fields()) != t.NumField() {
+	fields := fieldsOf(t, 0)
+	if len(schema.Fields()) != len(fields) {
 		return nil
 	}
 	f := new(file[Row])
 	for i, node := range schema.Fields() {
-		f.columns = append(f.columns, newColumn(t.Field(i), node))
+		f.columns = append(f.columns, newColumn(fields[i], node))
 	}
 	if len(f.columns) == 0 || slices.Contains(f.columns, nil) {
 		return nil
@@ -41,6 +42,19 @@ func newFile[Row any]() *file[Row] {
 	f.empty = NewFooter(schema)
 	f.empty.KeyValueMetadata = []format.KeyValue{{Key: totalsKey, Value: totalsOf(t)}}
 	return f
+}
+
+// fieldsOf lists the fields of a struct that lies at an offset in a row, with those of an embedded struct in its place.
+func fieldsOf(t reflect.Type, offset uintptr) (fields []reflect.StructField) {
+	for field := range t.Fields() {
+		field.Offset += offset
+		if field.Anonymous && field.Type.Kind() == reflect.Struct {
+			fields = append(fields, fieldsOf(field.Type, field.Offset)...)
+		} else {
+			fields = append(fields, field)
+		}
+	}
+	return fields
 }
 
 func (f *file[Row]) Reset(out io.Writer) {

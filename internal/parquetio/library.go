@@ -2,6 +2,7 @@ package parquetio
 
 import (
 	"io"
+	"reflect"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
@@ -16,9 +17,10 @@ func (*quickSnappy) Encode(dst, src []byte) ([]byte, error) {
 	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
 }
 
-// NewFile returns the library's writer with the settings that every reader opens, for a caller that writes columns itself.
-func NewFile[Row any](out io.Writer, more parquet.WriterOption) (*parquet.GenericWriter[Row], error) {
-	file := parquet.NewGenericWriter[Row](io.Discard, more,
+// newLibraryFile returns the library's writer with the settings that every reader opens. It must be reset.
+func newLibraryFile[Row any]() (*libraryFile[Row], error) {
+	file := parquet.NewGenericWriter[Row](io.Discard,
+		parquet.KeyValueMetadata(totalsKey, totalsOf(reflect.TypeFor[Row]())),
 		parquet.DataPageVersion(1),
 		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
 		parquet.Compression(&quickSnappy{}),
@@ -34,8 +36,7 @@ func NewFile[Row any](out io.Writer, more parquet.WriterOption) (*parquet.Generi
 			schema[i].TypeLength = format.SchemaElement{}.TypeLength
 		}
 	}
-	file.Reset(out)
-	return file, err
+	return &libraryFile[Row]{GenericWriter: file}, err
 }
 
 // libraryFile is for rows with a column of an unusual type.

@@ -9,8 +9,6 @@ import (
 	"io"
 	"reflect"
 	"sync"
-
-	"github.com/parquet-go/parquet-go"
 )
 
 const (
@@ -50,8 +48,7 @@ func NewWriter[Row any](out io.Writer) *Writer[Row] {
 		if f := newFile[Row](); f != nil {
 			w.file = f
 		} else {
-			writer, err := NewFile[Row](out, parquet.KeyValueMetadata(totalsKey, totalsOf(reflect.TypeFor[Row]())))
-			w.file, w.err = &libraryFile[Row]{GenericWriter: writer}, err
+			w.file, w.err = newLibraryFile[Row]()
 		}
 	}
 	w.file.Reset(out)
@@ -76,6 +73,9 @@ func (w *Writer[Row]) flush() {
 	}
 	w.rows = 0
 }
+
+// Err returns the error that has stopped the Writer, if any.
+func (w *Writer[Row]) Err() error { return w.err }
 
 // Close finishes the file. The Writer must not be used again.
 func (w *Writer[Row]) Close() error {
