@@ -127,6 +127,22 @@ func TestRowsOfUnusualTypesAreWrittenToo(t *testing.T) {
 	roundTrip(t, []row{{1, []string{"a", "b"}}, {2, []string{"c"}}})
 }
 
+func TestEmbeddedFieldsAreColumnsInTheirPlace(t *testing.T) {
+	type Inner struct {
+		Name  string `parquet:"name"`
+		Maybe *int64 `parquet:"maybe"`
+	}
+	type row struct {
+		Before int32 `parquet:"before"`
+		Inner
+		After int64 `parquet:"after"`
+	}
+	if newFile[row]() == nil {
+		t.Error("the rows are left to the library")
+	}
+	roundTrip(t, []row{{1, Inner{"a", new(int64(2))}, 3}, {4, Inner{"b", nil}, 5}})
+}
+
 func TestADecimalKeepsItsScale(t *testing.T) {
 	type row struct {
 		Price int64 `parquet:"price,decimal(2:10)"`
