@@ -48,21 +48,13 @@ type storing struct {
 
 // newStoring takes most of the worker's memory, since it emits next to nothing.
 func (p *program) newStoring(ctx context.Context, out *mapreduce.Emitter, memory int64, tails bool) (*storing, error) {
-	// The writer's slices have room to grow, which the collector counts although it is never touched.
-	const heapPerHeld = 4
-	held := 3 * memory
 	identifier, err := p.rules.NewIdentifier(memory)
 	s := &storing{rules: p.rules, identifier: identifier, origin: requests.Origin{Run: p.Run, Tail: tails}, days: map[jobs.Date]bool{}}
-	if !tails {
-		var room heaplimit.Room
-		room.Resize(heapPerHeld * held)
-		context.AfterFunc(ctx, func() { room.Resize(0) })
-	}
 	staging, lent := p.Staging, cmp.Or(out.Folder(), p.Staging.Folder)
 	if hdfsio.IsLocal(staging.Folder) {
 		staging.Folder = lent
 	}
-	s.writer = requests.NewWriter(requests.WriterOptions{Zone: p.rules.Jobs.Zone, Anonymized: p.Rules.Settings.Anonymize, Memory: held,
+	s.writer = requests.NewWriter(requests.WriterOptions{Zone: p.rules.Jobs.Zone, Anonymized: p.Rules.Settings.Anonymize, Memory: 3 * memory,
 		Public: s.isPublic, Screened: p.rules.Screening(),
 		Save: func(info *requests.Info, data []byte) error {
 			s.days[info.Day] = true
@@ -78,6 +70,11 @@ func (p *program) newStoring(ctx context.Context, out *mapreduce.Emitter, memory
 			segments.Emit(out, tallyGroup, out.Key().Rest(text), 1)
 			return err
 		}})
+	if !tails {
+		var room heaplimit.Room
+		room.Resize(s.writer.HeapBytes())
+		context.AfterFunc(ctx, func() { room.Resize(0) })
+	}
 	return s, err
 }
 

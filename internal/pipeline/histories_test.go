@@ -1,13 +1,16 @@
 package pipeline
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"logmill/internal/ingest"
+	"logmill/mapreduce/local"
 )
 
 // night is what a folder of logs holds at one run, by name.
@@ -127,5 +130,28 @@ func TestFormatThatChangesMidFile(t *testing.T) {
 	put(t, logs, "access.log", before+strings.Repeat("no request\n", 50))
 	if got := mustRun(t, options).Warnings; len(got) != 1 || !strings.Contains(got[0], "50 of 50 new lines") {
 		t.Errorf("the warnings are %q", got)
+	}
+}
+
+func TestJoinedSegmentsStayAsTheyAreInLittleMemory(t *testing.T) {
+	logs, dir := t.TempDir(), t.TempDir()
+	segmentsAfter := func(from, to int) []string {
+		var text strings.Builder
+		for i := from; i < to; i++ {
+			fmt.Fprintf(&text, "198.51.100.7 - - [02/Mar/2026:10:00:00 +0000] \"GET /%d/%s HTTP/1.1\" 200 5 \"-\" \"curl/8\"\n", i, strings.Repeat("page/", 100))
+		}
+		options := optionsFor(dir, put(t, logs, fmt.Sprint(from, ".log"), text.String()))
+		options.Memory, options.Runner = 1<<20, local.Runner{Workers: 2, Memory: 1 << 20}
+		mustRun(t, options)
+		names, err := filepath.Glob(filepath.Join(dir, "requests", "2026-*.parquet"))
+		check(t, err)
+		return names
+	}
+	const lines = 12_000
+	before, after := segmentsAfter(0, lines), segmentsAfter(lines, lines+1)
+	for _, name := range before {
+		if !slices.Contains(after, name) {
+			t.Errorf("one more line has replaced %s", name)
+		}
 	}
 }

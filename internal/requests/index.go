@@ -17,8 +17,8 @@ const (
 	// IndexFile names the index in the folder's manifest.
 	IndexFile = dataset.Private + "requests.json"
 	suffix    = ".parquet"
-	// smallRows is the size below which a segment is worth joining with others.
-	smallRows = maxRows / 8
+	// A segment below both these sizes is worth joining with others.
+	smallRows, smallBytes = maxRows / 8, maxBytes / 8
 	// maxListedLogs bounds the index where each night brings thousands of files.
 	maxListedLogs = 16
 )

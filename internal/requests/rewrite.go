@@ -16,17 +16,18 @@ func (s *Store) Rewrite(ctx context.Context, r *Reader, segments []*Info, edit f
 	if len(segments) > 0 && !slices.ContainsFunc(segments, func(info *Info) bool { return info.Screened != segments[0].Screened }) {
 		screened = segments[0].Screened
 	}
-	var room heaplimit.Room
-	room.Resize(s.Share() / 2)
-	defer room.Resize(0)
 	to, reused := s.writers.Get().(*Writer)
 	if !reused {
 		to = new(Writer)
 	}
-	to.start(WriterOptions{Zone: s.Zone, Anonymized: s.Anonymized, Screened: screened, Memory: s.Share() / 4, Save: func(info *Info, data []byte) error {
+	memory := max(s.Share()/4, smallBytes) // with less, joined segments would still be small, and be joined every night
+	to.start(WriterOptions{Zone: s.Zone, Anonymized: s.Anonymized, Screened: screened, Memory: memory, Save: func(info *Info, data []byte) error {
 		s.Add(info)
 		return s.Tx.WriteBytes(ctx, info.Name, data)
 	}})
+	var room heaplimit.Room
+	room.Resize(to.HeapBytes() / 2) // a rewrite mostly has one day open
+	defer room.Resize(0)
 	for _, info := range segments {
 		if err := r.Read(ctx, folder, info, AllColumns); err != nil {
 			return err

@@ -49,6 +49,9 @@ type WriterOptions struct {
 	Save func(info *Info, data []byte) error
 }
 
+// maxHeld bounds a Writer's memory. More would only let finished days linger, and fresh memory is dear.
+const maxHeld = 2 * maxBytes
+
 // NewWriter returns a Writer. Call From before Add.
 func NewWriter(options WriterOptions) *Writer {
 	w := new(Writer)
@@ -58,10 +61,13 @@ func NewWriter(options WriterOptions) *Writer {
 
 // start readies a Writer that is new, or has been flushed.
 func (w *Writer) start(options WriterOptions) {
-	// More would only let finished days linger, and fresh memory is dear.
-	options.Memory = min(max(options.Memory, 1<<20), 2*maxBytes)
+	options.Memory = min(max(options.Memory, 1<<20), maxHeld)
 	*w = Writer{options: options, days: map[civil.Date]*builder{}, sources: map[string]*source{}, spare: w.spare, encoder: w.encoder}
 }
+
+// HeapBytes returns about how much the garbage collector counts for a Writer that is full. That includes room to grow,
+// which is never touched.
+func (w *Writer) HeapBytes() int64 { return 4 * w.options.Memory }
 
 // From sets the source of the requests that follow.
 func (w *Writer) From(from Source) {
@@ -168,7 +174,7 @@ func (w *Writer) write(day civil.Date) {
 		return
 	}
 	info := &Info{Name: dataset.Requests + day.String() + "-" + strings.ToLower(rand.Text()[:13]) + suffix,
-		Day: day, First: b.first, Last: b.last, Rows: len(b.rows), Screened: w.options.Screened, Small: len(b.rows) < smallRows && b.size() < maxBytes/8}
+		Day: day, First: b.first, Last: b.last, Rows: len(b.rows), Screened: w.options.Screened, Small: len(b.rows) < smallRows && b.size() < smallBytes}
 	sources := make([]Source, len(b.sourceList))
 	for i, from := range b.sourceList {
 		sources[i] = from.Source
