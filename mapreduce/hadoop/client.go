@@ -58,7 +58,7 @@ func (j *job) streamingArgs() []string {
 		"-files", j.session.binary() + "," + j.stage.path(briefFile),
 		"-inputformat", "org.apache.hadoop.mapred." + format,
 		"-partitioner", "org.apache.hadoop.mapred.lib.BinaryPartitioner",
-		"-input", j.stage.path(manifestFile), "-output", j.stage.path(outputFolder), "-lazyOutput",
+		"-input", j.stage.path(manifestFile), "-output", j.outputFolder(), "-lazyOutput",
 		"-mapper", task, "-reducer", reducer,
 	})
 }

@@ -160,11 +160,16 @@ func TestATaskThatDiesWithinItsMaster(t *testing.T) {
 	c.write(c.hdfs+"/a.log", log.take(5000))
 	w := c.newWorker(`task || exit
 echo $mapreduce_job_ubertask_enable >>"$folder/modes"
+echo $mapreduce_output_fileoutputformat_outputdir >>"$folder/outputs"
 [ $mapreduce_job_ubertask_enable = false ] || kill -9 $$`)
 	run := c.start(nil, "--runner", "hadoop", "-o", dir, "--jobs", "status,crawlers", "--worker-binary", w.path("worker"), c.hdfs+"/a.log")
 	wantText(t, run.wait(0), "submitted again")
 	if modes := string(c.read(w.path("modes"))); modes != "true\nfalse\n" {
 		t.Errorf("the task ran with uber mode set to %q", modes)
+	}
+	// Whether the failed master's last clean-up falls within the second job is chance.
+	if outputs := strings.Fields(string(c.read(w.path("outputs")))); len(outputs) != 2 || outputs[0] == outputs[1] {
+		t.Errorf("the two jobs wrote to %q, want a folder each", outputs)
 	}
 	c.wantReferenceTables(c.tables(dir), log)
 }

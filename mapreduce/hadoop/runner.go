@@ -127,7 +127,7 @@ func (j *job) run(ctx context.Context, output *mapreduce.Shuffle, progress *atom
 	}
 	fragments := make([]string, cmp.Or(j.reducers, len(j.tasks)))
 	for i := range fragments {
-		fragments[i] = cmp.Or(j.soleFragment, fragmentPath(j.stage.path(outputFolder), i))
+		fragments[i] = cmp.Or(j.soleFragment, fragmentPath(j.outputFolder(), i))
 	}
 	return output.AddFragments(ctx, j.stage.store, fragments, j.Aggregates)
 }
@@ -172,6 +172,8 @@ type job struct {
 	inMaster bool
 	// soleFragment is where the job's only task puts its output, or empty if Hadoop commits it.
 	soleFragment string
+	// submissions counts the times that the job has been given to Hadoop.
+	submissions int
 }
 
 // newJob finds all that is wrong with the runner's fields or this machine, before anything is copied.

@@ -26,7 +26,6 @@ const (
 	inputFolder  = "input"
 	filesFolder  = "files"
 	notesFolder  = "notes"
-	outputFolder = "output"
 
 	soleFragmentFile = "fragment"
 )

@@ -31,9 +31,7 @@ func (j *job) execute(ctx context.Context, progress *atomic.Int64) error {
 		// A master tries its task only once, and only on its own node.
 		j.inMaster = false
 		j.notef("The job's task failed, so the job is submitted again.")
-		if err = j.stage.store.Remove(ctx, j.stage.path(outputFolder)); err == nil {
-			_, err = j.submit(ctx, notes)
-		}
+		_, err = j.submit(ctx, notes)
 	}
 	if err == nil && j.placement != nil {
 		j.notef("%.0f%% of the input was read on a node that holds it.", 100*j.placement.localShare(j.tasks, notes.hosts))
@@ -43,6 +41,7 @@ func (j *job) execute(ctx context.Context, progress *atomic.Int64) error {
 
 // submit gives the job to Hadoop once, and waits for it.
 func (j *job) submit(ctx context.Context, notes *noteReader) (endState string, _ error) {
+	j.submissions++
 	c, err := j.startClient()
 	if err != nil {
 		return "", err
@@ -55,6 +54,9 @@ func (j *job) submit(ctx context.Context, notes *noteReader) (endState string, _
 	}
 	return facts.endState, err
 }
+
+// outputFolder differs for each submission, because a failed master cleans its own again when it exits, seconds later.
+func (j *job) outputFolder() string { return j.stage.path(fmt.Sprint("output-", j.submissions)) }
 
 // watch goes by the output's marker rather than by the client, which hears of the end seconds later,
 // and never if the cluster has no history server.
@@ -78,7 +80,7 @@ func (j *job) watch(ctx context.Context, c *client, notes *noteReader) error {
 		}
 		told = facts
 		// A look that fails is repeated at the next turn, and the job itself fails if HDFS stays away.
-		markerErr := tryOpen(ctx, j.stage.store, j.stage.path(outputFolder, "_SUCCESS"))
+		markerErr := tryOpen(ctx, j.stage.store, hdfsio.Join(j.outputFolder(), "_SUCCESS"))
 		if markerErr == nil || ended || time.Now().After(notesDue) {
 			notes.read(ctx)
 			notesDue = time.Now().Add(notesInterval)
